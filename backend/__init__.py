@@ -1,0 +1,1 @@
+"""Programs, and the compilers under test."""

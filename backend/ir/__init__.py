@@ -1,0 +1,1 @@
+"""LLVM IR: its model, and its text."""

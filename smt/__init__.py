@@ -1,0 +1,1 @@
+"""What programs mean, and the proof that one refines another."""
