@@ -1,4 +1,4 @@
-"""Parses one machine instruction. Most lines recur from one snapshot to the next: they are cached."""
+"""Parses one machine instruction. Most lines recur in the next snapshot, so they are cached."""
 
 from __future__ import annotations
 

@@ -47,7 +47,7 @@ class Passing(NamedTuple):
 def pass_arguments(
     convention: Convention, arguments: Iterable[tuple[Type, Container[str]]]
 ) -> list[list[Passing]]:
-    """For each type with its attributes: its lanes, elements and fields in order, or just itself."""
+    """For each type with its attributes: its scalars (lanes, elements, fields) in order."""
     assigner = _Assigner(convention, for_result=False)
     return [assigner.assign(type_, attributes) for type_, attributes in arguments]
 

@@ -1,0 +1,1 @@
+"""What machine IR means, and the proof that it refines the IR that selection read."""

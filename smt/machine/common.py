@@ -1,0 +1,87 @@
+"""The opcodes that every target has. PHI belongs to the edges: see `smt.machine.execution`."""
+
+from backend.errors import UnsupportedError
+from smt import terms as bv
+from smt.machine.contents import Layer
+from smt.machine.cpu import Cpu
+from smt.machine.opcodes import family
+
+
+@family(
+    "common",
+    r"G_PHI|PHI|BUNDLE|CFI_INSTRUCTION|DBG_\w+|(?:EH|GC|ANNOTATION)_LABEL|LIFETIME_(?:START|END)"
+    r"|JUMP_TABLE_DEBUG_INFO|PSEUDO_PROBE|FAKE_USE|MEMBARRIER",
+)
+def no_code(cpu: Cpu) -> None:
+    """These emit nothing. The members of a bundle follow its header, and run in order."""
+
+
+@family("common", "COPY")
+def copy(cpu: Cpu) -> None:
+    target = cpu.register(0)
+    cpu.registers.replace(target, cpu.registers.copied(target, cpu.register(1)))
+
+
+@family("common", "KILL")
+def kill(cpu: Cpu) -> None:
+    """Only liveness changes: `$esi = KILL $esi, implicit-def $rsi` clears nothing."""
+    if len(cpu.operands) > 1 and cpu.register(0).virtual and cpu.register(0).is_def:
+        copy(cpu)
+
+
+@family("common", "IMPLICIT_DEF|INIT_UNDEF")
+def undefined(cpu: Cpu) -> None:
+    target = cpu.register(0)
+    if target.virtual and not target.sub:
+        cpu.registers.replace(target, cpu.registers.junk())
+    else:
+        cpu.write(0, cpu.junk(cpu.width(0)), keep=True)
+
+
+@family("common", "SUBREG_TO_REG")
+def subregister_to_register(cpu: Cpu) -> None:
+    """It asserts nothing: the rest is what a copy would leave. After LLVM 22 it has no zero."""
+    source = cpu.registers.content(cpu.register(-2))
+    low, width = _subregister(cpu, -1)
+    rest = source if width in cpu.target.merging_widths else cpu.registers.zero_or(source)
+    cpu.registers.replace(cpu.register(0), Layer(cpu.read(-2, width), low, rest))
+
+
+@family("common", "INSERT_SUBREG")
+def insert_subregister(cpu: Cpu) -> None:
+    low, width = _subregister(cpu, 3)
+    base = cpu.registers.copied(cpu.register(0), cpu.register(1))
+    cpu.registers.replace(cpu.register(0), Layer(cpu.read(2, width), low, base))
+
+
+@family("common", "EXTRACT_SUBREG")
+def extract_subregister(cpu: Cpu) -> None:
+    part = cpu.register(1)._replace(sub=_index(cpu, 2))
+    cpu.registers.replace(cpu.register(0), cpu.registers.copied(cpu.register(0), part))
+
+
+@family("common", "REG_SEQUENCE")
+def register_sequence(cpu: Cpu) -> None:
+    content = cpu.registers.junk()
+    for position in range(1, len(cpu.operands), 2):
+        low, width = _subregister(cpu, position + 1)
+        content = Layer(cpu.read(position, width), low, content)
+    cpu.registers.replace(cpu.register(0), content)
+
+
+@family("common", "ADJCALLSTACK(DOWN|UP)(?:64)?")
+def call_frame(cpu: Cpu, direction: str) -> None:
+    """Room for a call's stack arguments. The second operand is what pushes or the callee move."""
+    size = bv.const(cpu.imm(0) - cpu.imm(1), 64)
+    pointer = cpu.read(cpu.target.stack_pointer)
+    cpu.write(cpu.target.stack_pointer, pointer - size if direction == "DOWN" else pointer + size)
+
+
+def _index(cpu: Cpu, position: int) -> str:
+    if isinstance(cpu.operands[position], int):
+        raise UnsupportedError("a subregister index written as a number")
+    return cpu.word(position).removeprefix("%subreg.")
+
+
+def _subregister(cpu: Cpu, position: int) -> tuple[int, int]:
+    return cpu.registers.subregister(_index(cpu, position))

@@ -1,0 +1,73 @@
+"""A unicorn processor whose registers go by their names in machine IR."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import unicorn
+from unicorn import arm64_const, riscv_const, x86_const
+
+from backend.targets import Target
+
+
+class _Architecture(NamedTuple):
+    arch: int
+    mode: int
+    model: int
+    constants: Any
+    prefix: str
+    program_counter: str
+    flag_bits: dict[str, int]
+
+
+_ARCHITECTURES = {
+    "aarch64": _Architecture(
+        unicorn.UC_ARCH_ARM64,
+        unicorn.UC_MODE_ARM,
+        arm64_const.UC_CPU_ARM64_MAX,
+        arm64_const,
+        "UC_ARM64_REG_",
+        "$pc",
+        {"n": 31, "z": 30, "c": 29, "v": 28},
+    ),
+    "x86_64": _Architecture(
+        unicorn.UC_ARCH_X86,
+        unicorn.UC_MODE_64,
+        x86_const.UC_CPU_X86_HASWELL,
+        x86_const,
+        "UC_X86_REG_",
+        "$rip",
+        {"c": 0, "p": 2, "z": 6, "n": 7, "v": 11},
+    ),
+    "riscv64": _Architecture(
+        unicorn.UC_ARCH_RISCV,
+        unicorn.UC_MODE_RISCV64,
+        riscv_const.UC_CPU_RISCV64_ANY,
+        riscv_const,
+        "UC_RISCV_REG_",
+        "$pc",
+        {},
+    ),
+}
+
+
+class Processor:
+    def __init__(self, target: Target) -> None:
+        self._architecture = _ARCHITECTURES[target.name]
+        self.flag_bits = self._architecture.flag_bits
+        self.unicorn: Any = unicorn.Uc(self._architecture.arch, self._architecture.mode)
+        self.unicorn.ctl_set_cpu_model(self._architecture.model)
+
+    def _number(self, register: str) -> Any:
+        name = self._architecture.prefix + register[1:].upper()
+        return getattr(self._architecture.constants, name)
+
+    def __getitem__(self, register: str) -> int:
+        return int(self.unicorn.reg_read(self._number(register)))
+
+    def __setitem__(self, register: str, value: int) -> None:
+        self.unicorn.reg_write(self._number(register), value)
+
+    @property
+    def program_counter(self) -> int:
+        return self[self._architecture.program_counter]
