@@ -10,7 +10,7 @@ _ARRIVALS = {
     "llvm.usub.with.overflow llvm.smul.with.overflow llvm.umul.with.overflow "
     "llvm.memcpy llvm.memmove llvm.memset llvm.lifetime.start llvm.lifetime.end llvm.trap "
     "typed-pointers",
-    9: "immarg nofree nosync willreturn",
+    9: "short-reduction-names immarg nofree nosync willreturn",
     10: "freeze numbered-parameters llvm.ptrmask",
     11: "noundef",
     12: "poison mustprogress llvm.smin llvm.smax llvm.umin llvm.umax llvm.abs "

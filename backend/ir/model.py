@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from backend.ir.layout import DataLayout
-from backend.ir.types import PTR, Type
+from backend.ir.types import PTR, IntType, Type
 
 Attributes = Mapping[str, "Type | str"]
 """Each name with its argument: `noundef` has "", `align 4` has "4", `range(i8 0, 5)` has
@@ -20,6 +20,12 @@ class Constant:
 
     type: Type
     value: int
+
+    @property
+    def signed(self) -> int:
+        """An integer's value in two's complement."""
+        assert isinstance(self.type, IntType)
+        return self.value - (self.value >> self.type.width - 1 << self.type.width)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +50,7 @@ class Opaque:
 
     type: Type
     text: str
+    node: Metadata | None = None
 
 
 @dataclass(eq=False, slots=True)
@@ -115,6 +122,11 @@ class Instruction:
     """By kind, without the `!`. Debug locations are dropped."""
     line: int = 0
 
+    def uses(self) -> list[Value]:
+        """The operands, with those of a call's bundles."""
+        bundles = self.site.bundles if self.site else ()
+        return self.operands + [value for _, values in bundles for value in values]
+
 
 @dataclass(frozen=True, slots=True)
 class CallSite:
@@ -124,6 +136,8 @@ class CallSite:
     attributes: Attributes = field(default_factory=dict)
     result_attributes: Attributes = field(default_factory=dict)
     bundles: tuple[tuple[str, tuple[Value, ...]], ...] = ()
+    fixed_arguments: int | None = None
+    """In a variadic call, how many arguments come before the `...`."""
 
 
 @dataclass(eq=False, slots=True)

@@ -72,6 +72,7 @@ class OtherType:
 Type = IntType | FloatType | PointerType | VectorType | ArrayType | StructType | OtherType
 
 VOID = OtherType("void")
+METADATA = OtherType("metadata")
 PTR = PointerType()
 I1, I8, I16, I32, I64 = map(IntType, (1, 8, 16, 32, 64))
 
@@ -86,3 +87,17 @@ def members_of(type_: Type) -> tuple[Type, ...]:
     if isinstance(type_, VectorType | ArrayType):
         return (type_.element,) * type_.count
     return type_.fields if isinstance(type_, StructType) else ()
+
+
+def with_lanes_of(shape: Type, scalar: Type) -> Type:
+    """`scalar`, as a vector if `shape` is one."""
+    return VectorType(shape.count, scalar) if isinstance(shape, VectorType) else scalar
+
+
+def member_at(type_: Type, index: int) -> Type | None:
+    """The type of one field or element, if there is one."""
+    if isinstance(type_, StructType):
+        return type_.fields[index] if 0 <= index < len(type_.fields) else None
+    if isinstance(type_, ArrayType | VectorType) and 0 <= index < type_.count:
+        return type_.element
+    return None

@@ -1,0 +1,1 @@
+"""From the model to text, for `backend.ir.printer`: each writer builds on the one before."""
