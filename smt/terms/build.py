@@ -157,6 +157,10 @@ def sext(a: Term, width: int) -> Term:
     return make("sext", width, (a,)) if width > a.width else trunc(a, width)
 
 
+def extend(a: Term, width: int, is_signed: bool) -> Term:
+    return sext(a, width) if is_signed else zext(a, width)
+
+
 def popcount(a: Term) -> Term:
     return make("popcount", a.width, (a,))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from smt.terms.core import Term
@@ -10,25 +11,42 @@ from smt.terms.meaning import MEANING
 
 @dataclass
 class Assignment:
-    """Values for the unknowns. What it leaves out is zero."""
+    """Values for the unknowns. Those that it lacks are drawn when first read, or else are zero."""
 
     variables: dict[str, int] = field(default_factory=dict)
     functions: dict[str, dict[tuple[int, ...], int]] = field(default_factory=dict)
+    draw: Callable[[Term, tuple[int, ...]], int] | None = None
     _values: dict[Term, int] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __getitem__(self, term: Term) -> int:
         """The term's unsigned value."""
         value = self._values.get(term)
         if value is None:
-            value = self._values[term] = self._compute(term) & ((1 << term.width) - 1)
+            if term.op == "const":
+                return int(term.data)
+            args = [self[arg] for arg in term.args]
+            meaning = MEANING.get(term.op)
+            value = meaning(term)(*args) if meaning else self._unknown(term, tuple(args))
+            value = self._values[term] = value & ((1 << term.width) - 1)
         return value
 
-    def _compute(self, term: Term) -> int:
-        if term.op == "const":
-            return int(term.data)
+    def define(self, unknown: Term, args: tuple[int, ...], value: int) -> None:
+        """Give a value to a variable, or to a function at these arguments, before it is read."""
+        value &= (1 << unknown.width) - 1
+        if unknown.op == "var":
+            self.variables[unknown.data] = value
+        else:
+            self.functions.setdefault(unknown.data, {})[args] = value
+
+    def updated(self, variables: dict[str, int]) -> Assignment:
+        return Assignment(self.variables | variables, self.functions)
+
+    def _unknown(self, term: Term, args: tuple[int, ...]) -> int:
         if term.op == "var":
-            return self.variables.get(term.data, 0)
-        args = tuple([self[arg] for arg in term.args])
-        if term.op == "apply":
-            return self.functions.get(term.data, {}).get(args, 0)
-        return MEANING[term.op](term)(*args)
+            value = self.variables.get(term.data)
+        else:
+            value = self.functions.get(term.data, {}).get(args)
+        if value is None and self.draw:
+            value = self.draw(term, args)
+            self.define(term, args, value)
+        return value or 0

@@ -1,0 +1,9 @@
+"""The rewrites that keep terms in normal form. Importing this package switches them on.
+
+A rule holds for every value of its term's unknowns. The tests make each one fire, and have Z3
+prove what it did.
+"""
+
+from smt.terms.rules import arithmetic, comparisons, logic, slices
+
+__all__ = ["arithmetic", "comparisons", "logic", "slices"]

@@ -1,0 +1,123 @@
+"""The one module that talks to solvers: Z3, and Bitwuzla for bit-vectors where it is installed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from time import process_time
+
+from smt.terms.core import FALSE, TRUE, Term
+from smt.terms.evaluate import Assignment
+from smt.terms.smtlib import Script, call, literal
+
+MEMORY_LIMIT_MB = 2048
+
+Lookup = Callable[[str, list[tuple[int, int]], int], int]
+"""Reads a model: takes a symbol, each argument's value and width, and the result's width."""
+
+
+class UndecidedError(Exception):
+    """The budget ran out."""
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A deadline in CPU time, so that a busy machine gives the same verdicts as an idle one."""
+
+    deadline: float
+    z3_only: bool = False
+
+    @staticmethod
+    def of(seconds: float, z3_only: bool = False) -> Budget:
+        return Budget(process_time() + seconds, z3_only)
+
+    @property
+    def left(self) -> float:
+        return self.deadline - process_time()
+
+    def at_most(self, seconds: float) -> Budget:
+        return Budget.of(min(self.left, seconds), self.z3_only)
+
+    def check(self) -> None:
+        if self.left <= 0:
+            raise UndecidedError
+
+
+def solve(formula: Term, budget: Budget, universal: Collection[Term] = ()) -> Assignment | None:
+    """Values that make the formula true whatever `universal` holds, or None if there are none."""
+    if formula is FALSE or formula is TRUE:
+        return Assignment() if formula is TRUE else None
+    budget.check()
+    script = Script(formula, universal)
+    use_z3 = budget.z3_only or universal or not _has_bitwuzla()
+    lookup = _run_z3(script.text, budget) if use_z3 else _run_bitwuzla(script.text, budget)
+    if lookup is None:
+        return None
+    model = Assignment()
+    for unknown in script.unknowns:
+        args = [(model[arg], arg.width) for arg in unknown.args]
+        value = lookup(script.symbol(unknown), args, unknown.width)
+        model.define(unknown, tuple([number for number, _ in args]), value)
+    return model
+
+
+def impossible_in_integers(text: str, budget: Budget) -> bool:
+    """Whether Z3 refutes a script of linear integer arithmetic within the budget."""
+    with suppress(UndecidedError):
+        return _run_z3(text, budget, "QF_LIA") is None
+    return False
+
+
+@cache
+def _has_bitwuzla() -> bool:
+    return find_spec("bitwuzla") is not None
+
+
+def _run_bitwuzla(text: str, budget: Budget) -> Lookup | None:
+    import bitwuzla
+
+    options = bitwuzla.Options()
+    options.set(bitwuzla.Option.PRODUCE_MODELS, True)
+    options.set(bitwuzla.Option.ABSTRACTION_BV_SIZE, 16)
+    parser = bitwuzla.Parser(bitwuzla.TermManager(), options)
+    parser.parse(text, False, False)
+    solver = parser.bitwuzla()
+    solver.configure_terminator(lambda: process_time() > budget.deadline)
+    answer = solver.check_sat()
+    if answer == bitwuzla.Result.UNKNOWN:
+        raise UndecidedError
+
+    def lookup(symbol: str, args: list[tuple[int, int]], _: int) -> int:
+        term = parser.parse_term(call(symbol, [literal(*arg) for arg in args]))
+        return int(solver.get_value(term).value(2), 2)
+
+    return lookup if answer == bitwuzla.Result.SAT else None
+
+
+def _run_z3(text: str, budget: Budget, logic: str = "") -> Lookup | None:
+    import z3
+
+    solver = z3.SolverFor(logic) if logic else z3.Solver()
+    solver.set(ctrl_c=False, max_memory=MEMORY_LIMIT_MB)
+    solver.from_string(text)
+    answer = z3.unknown
+    while answer == z3.unknown:
+        # Z3 counts wall time. On a busy machine it stops early, and is started again.
+        budget.check()
+        solver.set(timeout=int(budget.left * 1000) + 1)
+        answer = solver.check()
+        if answer == z3.unknown and solver.reason_unknown() not in ("timeout", "canceled"):
+            raise UndecidedError
+    if answer == z3.unsat:
+        return None
+    model = solver.model()
+
+    def lookup(symbol: str, args: list[tuple[int, int]], width: int) -> int:
+        sorts = [z3.BitVecSort(size) for size in (*[size for _, size in args], width)]
+        term = z3.Function(symbol, *sorts)(*[z3.BitVecVal(*arg) for arg in args])
+        return int(model.eval(term, model_completion=True).as_binary_string(), 2)
+
+    return lookup
