@@ -1,0 +1,212 @@
+"""The edits that the reducer tries, boldest first. One that makes invalid code is just dropped."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from backend.ir import edit
+from backend.ir.model import Argument, Constant, Function, Global, Instruction, Value
+from backend.ir.types import I1, I8, I16, I32, I64, VOID, IntType, Type
+from backend.ir.vocabulary import TERMINATORS
+from fuzzer.shrinking.rewriting import Edit, zero
+
+USUAL_TYPES = (I64, I32, I8, I16, I1)
+"""Simplest first."""
+_CASTS = ("zext", "sext", "trunc")
+_PLAINER = {
+    **dict.fromkeys(("sub", "or", "xor"), ("add",)),
+    **dict.fromkeys(("shl", "and"), ("add", "mul")),
+    **dict.fromkeys(("sdiv", "urem", "srem"), ("udiv",)),
+    "ashr": ("lshr",),
+    "zext": ("sext",),
+}
+OPCODE_RANKS = {"switch": 1, "indirectbr": 2, "call": 1} | dict.fromkeys(_PLAINER, 1)
+
+
+def _body(function: Function) -> list[Instruction]:
+    """Last first, since what goes there takes its operands with it."""
+    return [node for node in function.instructions() if node.opcode not in TERMINATORS][::-1]
+
+
+def _cut(node: Instruction) -> Argument | None:
+    return None if node.type == VOID else Argument(node.type, node.name)
+
+
+def _with_operand(node: Instruction, position: int, value: Value) -> Edit:
+    operands = [*node.operands[:position], value, *node.operands[position + 1 :]]
+    return {node: replace(node, operands=operands)}
+
+
+def _slices(function: Function) -> Iterator[Edit]:
+    """Return one of the values that the function shows, and do nothing else."""
+    effects = dict.fromkeys(node for node in _body(function) if node.type == VOID)
+    for block in function.blocks:
+        last = block.instructions[-1]
+        for node in block.instructions:
+            if node.operands and node.type == VOID and isinstance(node.operands[0], Instruction):
+                yield effects | {last: Instruction("ret", VOID, node.operands[:1])}
+
+
+def _branches(function: Function) -> Iterator[Edit]:
+    for last in (block.instructions[-1] for block in function.blocks):
+        for successor in dict.fromkeys(last.blocks) if last.operands else ():
+            yield {last: Instruction("br", VOID, [], blocks=[successor])}
+        for case in range(1, len(last.operands)) if last.opcode == "switch" else ():
+            operands, blocks = list(last.operands), list(last.blocks)
+            del operands[case], blocks[case]
+            yield {last: replace(last, operands=operands, blocks=blocks)}
+
+
+def _runs(function: Function) -> Iterator[Edit]:
+    """Halves, quarters and so on, which bring a large function down in few steps."""
+    body = _body(function)
+    length = len(body) // 2
+    while length >= 4:
+        for start in range(0, len(body), length):
+            yield {node: _cut(node) for node in body[start : start + length]}
+        length //= 2
+
+
+def _results(function: Function) -> Iterator[Edit]:
+    """Return sooner: an inner value, or nothing."""
+    for block in function.blocks:
+        last = block.instructions[-1]
+        for node in block.instructions[:-1]:
+            if node.type != VOID:
+                yield {last: Instruction("ret", VOID, [node])}
+        yield {last: Instruction("ret", VOID, [])}
+
+
+def _removals(function: Function) -> Iterator[Edit]:
+    for node in _body(function):
+        yield {node: _cut(node)}
+        for operand in node.operands:
+            if operand.type == node.type and not isinstance(operand, Constant):
+                yield {node: operand}
+
+
+def _shortcuts(function: Function) -> Iterator[Edit]:
+    """Skip an operand for one of its own, of another type, where the user does not mind."""
+    for node in function.instructions():
+        for position, operand in enumerate(node.operands):
+            for deeper in operand.operands if isinstance(operand, Instruction) else ():
+                if deeper.type != operand.type and isinstance(deeper, Instruction | Argument):
+                    yield _with_operand(node, position, deeper)
+
+
+def _folds(function: Function) -> Iterator[Edit]:
+    """Constants for instructions, and for what only keeps them live."""
+    for node in function.instructions():
+        if isinstance(node.type, IntType):
+            yield from ({node: Constant(node.type, number)} for number in (0, 1))
+        if node.opcode in ("phi", "ret", "store"):
+            for position, operand in enumerate(
+                node.operands[: 1 if node.opcode == "store" else None]
+            ):
+                if isinstance(operand, Instruction):
+                    yield _with_operand(node, position, zero(operand.type))
+
+
+def _addresses(function: Function) -> Iterator[Edit]:
+    for node in function.instructions():
+        if node.opcode == "getelementptr":
+            base, *indices = node.operands
+            for element in (I8, I32):
+                for index in indices:
+                    yield {node: replace(node, element=element, operands=[base, index])}
+
+
+def _details(function: Function) -> Iterator[Edit]:
+    for node in _body(function):
+        for opcode in _PLAINER.get(node.opcode, ()):
+            yield {node: replace(node, opcode=opcode, flags=node.flags & {"nsw", "nuw"})}
+        if node.opcode == "or" and node.flags:
+            yield from (
+                {node: replace(node, opcode="add", flags=frozenset(flags))}
+                for flags in (("nsw",), ("nuw",), ("nsw", "nuw"))
+            )
+        for flag in sorted(node.flags):
+            yield {node: replace(node, flags=node.flags - {flag})}
+        if node.metadata:
+            yield {node: replace(node, metadata={})}
+
+
+def _signature(function: Function) -> Iterator[Edit]:
+    signature, used = function.signature, edit.users(function)
+    unused = [argument for argument in signature.arguments if argument not in used]
+    yield dict.fromkeys(unused)
+    yield from ({argument: None} for argument in unused)
+    yield {signature: replace(signature, attributes={})}
+    yield {signature: replace(signature, result_attributes={})}
+    for argument in signature.arguments:
+        for name in argument.attributes:
+            kept = {key: value for key, value in argument.attributes.items() if key != name}
+            yield {argument: replace(argument, attributes=kept)}
+
+
+def signed(constant: Constant) -> int:
+    width = constant.type.width if isinstance(constant.type, IntType) else 64
+    return constant.value - (constant.value >> width - 1 << width)
+
+
+def _retyped(value: Value, old: IntType, new: IntType) -> Value:
+    if isinstance(value, Constant) and value.type == old:
+        minimum = value.value == 1 << old.width - 1
+        return Constant(new, 1 << new.width - 1 if minimum else signed(value) % (1 << new.width))
+    return value
+
+
+def _retyping(function: Function, old: IntType, new: IntType) -> Edit:
+    def moved(type_: Type) -> Type:
+        return new if type_ == old else type_
+
+    change: dict[Value, Value] = {
+        argument: replace(argument, type=new)
+        for argument in function.signature.arguments
+        if argument.type == old
+    }
+    for node in function.instructions():
+        if node.opcode in _CASTS and moved(node.type) == moved(node.operands[0].type):
+            change[node] = _retyped(node.operands[0], old, new)
+        else:
+            operands = [_retyped(operand, old, new) for operand in node.operands]
+            change[node] = replace(node, type=moved(node.type), operands=operands)
+    return change
+
+
+def _types(function: Function) -> Iterator[Edit]:
+    values = (*function.signature.arguments, *function.instructions())
+    for old in dict.fromkeys(value.type for value in values):
+        if isinstance(old, IntType) and old != I1:
+            simpler = USUAL_TYPES[: USUAL_TYPES.index(old) if old in USUAL_TYPES else -1]
+            yield from (_retyping(function, old, new) for new in simpler)
+
+
+def _operands(function: Function) -> Iterator[Edit]:
+    """Small numbers for large ones, and arguments for globals."""
+    pointers = [each for each in function.signature.arguments if not isinstance(each.type, IntType)]
+    for node in function.instructions():
+        for position, operand in enumerate(node.operands):
+            if isinstance(operand, Global):
+                yield from (_with_operand(node, position, each) for each in pointers[:1])
+            elif isinstance(operand, Constant) and isinstance(operand.type, IntType):
+                for number in (1, 2, 8, -1):
+                    bits = number % (1 << operand.type.width)
+                    yield _with_operand(node, position, Constant(operand.type, bits))
+
+
+FAMILIES: tuple[Callable[[Function], Iterator[Edit]], ...] = (
+    _slices,
+    _branches,
+    _runs,
+    _results,
+    _removals,
+    _shortcuts,
+    _addresses,
+    _details,
+    _signature,
+    _types,
+    _folds,
+    _operands,
+)

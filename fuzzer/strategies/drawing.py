@@ -1,0 +1,111 @@
+"""The strategies, and seeded runs of Hypothesis over them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, partial
+from pathlib import Path
+
+import hypothesis
+from hypothesis import HealthCheck, Phase, Verbosity, configuration
+from hypothesis import strategies as st
+
+from backend.errors import InputError
+from backend.ir.model import Function
+from backend.releases import LATEST
+from backend.targets import target_of
+from fuzzer.strategies.assembly import assemble
+from fuzzer.strategies.corpus import mutate
+from fuzzer.strategies.features import SHAPES, TRAITS, menu
+from fuzzer.strategies.recipe import FOCUSES, Recipe
+
+Plan = tuple[bytes, ...]
+
+# Hypothesis mixes literals from the imported modules into its draws, but none as long as this.
+_STEP = st.binary(min_size=32, max_size=32)
+
+RUN_LENGTH = 8
+"""The cases taken from one run. In a longer run most examples are near copies of the one before."""
+
+
+@lru_cache
+def _plans(steps: int) -> st.SearchStrategy[Plan]:
+    return st.tuples(*[_STEP] * (1 + steps))
+
+
+def interpreter(recipe: Recipe, seed: int = 0) -> Callable[[Sequence[bytes]], Function]:
+    """A batch mutates a single module of the corpus, so that its declarations agree."""
+    if recipe.corpus:
+        return partial(mutate, recipe, menu(recipe), recipe.corpus[seed % len(recipe.corpus)])
+    return partial(assemble, recipe, menu(recipe))
+
+
+def functions(
+    focus: str | Iterable[str] = FOCUSES,
+    *,
+    target: str = "aarch64",
+    release: int = LATEST,
+    without: Iterable[str] = (),
+) -> st.SearchStrategy[Function]:
+    """Valid functions named `f`, in which every value is live.
+
+    `focus` is one or more of `ext`, `gep`, `subreg` and `arith`. `release` is the oldest LLVM that
+    must read them. `without` names features to leave out, such as `loop` or `calls`.
+    """
+    dropped = frozenset([without] if isinstance(without, str) else without)
+    if unknown := sorted(dropped - {*SHAPES, *TRAITS}):
+        known = ", ".join(sorted({*SHAPES, *TRAITS}))
+        raise InputError(f"unknown feature '{unknown[0]}': choose from {known}")
+    machine = target_of(target)
+    recipe = Recipe(
+        focuses=tuple(focus.split(",") if isinstance(focus, str) else focus),
+        triple=machine.triple,
+        layout=machine.layout,
+        release=release,
+        without=Recipe.without | dropped,
+    )
+    return _plans(recipe.steps).map(interpreter(recipe))
+
+
+def run(recipe: Recipe, seed: int, number: int, visit: Callable[[Plan], None]) -> None:
+    """Show `visit` the plans of a batch's run `number`. If it raises, Hypothesis shrinks."""
+
+    @hypothesis.seed(f"{seed}/{number}")
+    @hypothesis.settings(
+        hypothesis.settings.get_profile("default"),
+        max_examples=1 + RUN_LENGTH,
+        phases=(Phase.generate, Phase.shrink),
+        database=None,
+        derandomize=False,
+        deadline=None,
+        backend="hypothesis",
+        verbosity=Verbosity.quiet,
+        report_multiple_bugs=False,
+        print_blob=False,
+        suppress_health_check=list(HealthCheck),
+    )
+    @hypothesis.given(_plans(recipe.steps))
+    def test(plan: Plan) -> None:
+        if any(map(any, plan)):  # Every run opens with the empty plan.
+            visit(plan)
+
+    # Even with no database, Hypothesis keeps a cache, by default in the current folder.
+    home = configuration.storage_directory(intent_to_write=False).home_directory
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+    configuration.set_hypothesis_home_dir(caches / "passproof" / "hypothesis")
+    try:
+        test()
+    finally:
+        configuration.set_hypothesis_home_dir(home)
+
+
+def draw_batch(recipe: Recipe, seed: int, count: int, first: int = 0) -> list[Function]:
+    """`count` functions, named from f`first` on. A smaller count gives a prefix of a larger."""
+    plans: list[Plan] = []
+    for number in range(-(-count // RUN_LENGTH)):
+        run(recipe, seed, number, plans.append)
+    batch = list(map(interpreter(recipe, seed), plans[:count]))
+    for number, function in enumerate(batch, first):
+        function.signature.name = f"f{number}"
+    return batch

@@ -1,0 +1,160 @@
+"""Integer operations, comparisons and selects."""
+
+from __future__ import annotations
+
+from backend.ir.model import Filler, Instruction, Value
+from backend.ir.types import I1
+from fuzzer.strategies import constants
+from fuzzer.strategies.builder import Builder, width_of
+from fuzzer.strategies.features import shape
+
+PREDICATES = ("eq", "ne", "ult", "ugt", "slt", "sgt", "ule", "uge", "sle", "sge")
+SHIFTS = ("shl", "lshr", "ashr")
+DIVISIONS = ("udiv", "sdiv", "urem", "srem")
+_CHEAP_WIDTH = 8
+
+
+def _ordered(b: Builder, x: Value, other: Value) -> tuple[Value, Value]:
+    return (other, x) if b.sometimes("constants-left", 0.4) else (x, other)
+
+
+def affordable(b: Builder, width: int) -> bool:
+    """Whether to multiply or divide two unknowns: wide ones, and chains, cost the prover most."""
+    return (width <= _CHEAP_WIDTH or b.dice.chance(0.5)) and b.once("product")
+
+
+@shape(10, 8, 5, 8, link=True)
+def offset(b: Builder, x: Value) -> Value:
+    opcode = b.dice.choice(("add", "add", "add", "add", "sub", "sub", "or", "xor"))
+    return b.flagged(opcode, *_ordered(b, x, b.constant(x.type)))
+
+
+@shape(8, 5, 8, 12, link=True)
+def combine(b: Builder, x: Value) -> Value:
+    opcode = b.dice.choice(("add", "add", "sub", "sub", "and", "or", "xor"))
+    return b.flagged(opcode, *_ordered(b, x, b.partner(x, constant=0.1)))
+
+
+@shape(4, 2, 4, 6, link=True)
+def mask(b: Builder, x: Value) -> Value:
+    return b.plain("and", *_ordered(b, x, b.number(x.type, constants.mask(b.dice, width_of(x)))))
+
+
+@shape(5, 2, 6, 8, link=True)
+def shift(b: Builder, x: Value) -> Value:
+    return b.flagged(b.dice.choice(SHIFTS), x, b.amount(x))
+
+
+@shape(2, 4, 1, 3, link=True)
+def scale(b: Builder, x: Value) -> Value:
+    if b.dice.chance(0.3):
+        return b.flagged("shl", x, (1 + b.dice.below(4)) % width_of(x))
+    kind = b.dice.early((constants.small, constants.small, constants.negative, constants.power))
+    return b.flagged("mul", *_ordered(b, x, b.number(x.type, kind(b.dice, width_of(x)))))
+
+
+@shape(1, 0, 1, 3)
+def variable_shift(b: Builder, x: Value) -> Value:
+    count = b.variable(x.type)
+    if b.dice.chance(0.6):
+        count = b.plain("and", count, width_of(x) - 1)
+    shifted = b.constant(x.type) if count is x else x
+    return b.plain(b.dice.choice(SHIFTS), shifted, count)
+
+
+@shape(1, 1, 1, 2, link=True)
+def multiply(b: Builder, x: Value) -> Value:
+    if not affordable(b, width_of(x)):
+        return scale(b, x)
+    return b.flagged("mul", x, b.partner(x, constant=0))
+
+
+@shape(1, 0, 0, 2, link=True)
+def divide(b: Builder, x: Value) -> Value:
+    """Code generators divide by multiplying, which is hard to prove unless the type is narrow."""
+    opcode, width = b.dice.choice(DIVISIONS), width_of(x)
+    if width == 1:
+        return offset(b, x)
+    if b.dice.chance(0.4) and affordable(b, width) and b.has_room(x.type):
+        return b.plain(opcode, x, b.argument(x.type))
+    if b.recipe.machine and width > _CHEAP_WIDTH:
+        return b.flagged(opcode, x, constants.power(b.dice, width))
+    return b.flagged(opcode, x, b.constant(x.type).value or 1)
+
+
+def comparison(b: Builder, x: Value) -> Instruction:
+    test = b.icmp(b.dice.early(PREDICATES), *_ordered(b, x, b.partner(x, constant=0.65)))
+    test.flags = b.flags("icmp") if b.dice.chance(0.4) else frozenset()
+    return test
+
+
+def condition(b: Builder, x: Value) -> Value:
+    """A comparison that is already there, a new one of `x`, or any other bit."""
+    known = [value for value in b.visible if value.type == I1]
+    if known and (known[-1] in b.unused or b.dice.chance(0.4)):
+        return known[-1]
+    return b.variable(I1) if b.dice.chance(0.15) else comparison(b, x)
+
+
+@shape(3, 1, 2, 4)
+def compare(b: Builder, x: Value) -> Value:
+    test = comparison(b, x)
+    return b.resize(test, b.dice.choice(b.types)) if b.dice.chance(0.4) else test
+
+
+@shape(2, 1, 4, 5)
+def select(b: Builder, x: Value) -> Value:
+    test = condition(b, b.integer() if b.dice.chance(0.5) else x)
+    arms = [b.link(x) if b.dice.chance(0.3) else x, b.partner(x)]
+    arms[1] = arms[1] if arms[1].type == arms[0].type else b.constant(arms[0].type)
+    return b.select(test, *(arms[::-1] if b.dice.chance(0.5) else arms))
+
+
+@shape(1, 1, 3, 3)
+def select_constants(b: Builder, x: Value) -> Value:
+    test, type_ = condition(b, x), b.dice.choice(b.types)
+    arms = [b.constant(type_), b.constant(type_) if b.dice.chance(0.5) else b.number(type_, 0)]
+    return b.select(test, *(arms[::-1] if b.dice.chance(0.5) else arms))
+
+
+@shape(0, 0, 3, 3)
+def test_result(b: Builder, x: Value) -> Value:
+    """A comparison with zero, which the flags of the arithmetic before it could answer."""
+    result = b.flagged(b.dice.choice(("sub", "add", "sub", "and")), *_ordered(b, x, b.partner(x)))
+    predicate = b.dice.choice(("eq", "ne", "slt", "sgt", "slt", "sgt", "sle", "sge"))
+    test = b.icmp(predicate, result, b.number(x.type, -b.dice.chance(0.15)))
+    return b.select(test, result, b.partner(result)) if b.dice.chance(0.6) else test
+
+
+@shape(0, 0, 1, 2)
+def logic(b: Builder, x: Value) -> Value:
+    """Two conditions joined, eagerly or by a select that shields the second."""
+    first = condition(b, x)
+    second = comparison(b, b.integer()) if b.dice.chance(0.7) else b.variable(I1)
+    opcode = b.dice.choice(("and", "or", "xor", "select", "select"))
+    if opcode != "select":
+        return b.plain(opcode, first, second)
+    arms = (second, b.number(I1, b.dice.below(2)))
+    return b.select(first, *(arms[::-1] if b.dice.chance(0.5) else arms))
+
+
+@shape(1, 1, 2, 1, link=True, needs="freeze")
+def freeze(b: Builder, x: Value) -> Value:
+    if b.sometimes("undef", 0.5):
+        return b.plain("add", x, b.emit("freeze", x.type, Filler(x.type, "undef")))
+    return b.emit("freeze", x.type, x)
+
+
+@shape(1, 0, 1, 1)
+def unfolded(b: Builder, x: Value) -> Value:
+    """An operation on two constants, which a pass may assume that it never meets."""
+    opcode = b.dice.choice(("add", "sub", "sub", "and", "or", "xor", "mul"))
+    result = b.plain(opcode, b.constant(x.type), b.constant(x.type))
+    return comparison(b, result) if b.dice.chance(0.5) else result
+
+
+@shape(3, 1, 3, 3)
+def fan_out(b: Builder, x: Value) -> None:
+    """One value with several users."""
+    b.link(x)
+    b.link(x)

@@ -1,0 +1,177 @@
+"""Addresses, loads and stores."""
+
+from __future__ import annotations
+
+from backend.ir.model import Aggregate, Constant, Filler, Global, Value
+from backend.ir.types import (
+    I8,
+    I16,
+    I32,
+    I64,
+    PTR,
+    ArrayType,
+    IntType,
+    StructType,
+    Type,
+)
+from fuzzer.strategies import constants, sinks
+from fuzzer.strategies.builder import Builder, width_of
+from fuzzer.strategies.features import shape
+from fuzzer.strategies.shapes.arithmetic import PREDICATES, condition, offset, scale
+from fuzzer.strategies.shapes.casts import cast_chain, extend
+
+_SCALARS = (I8, I32, I8, I16, I64, I32)
+_AGGREGATES = (
+    ArrayType(4, I32),
+    ArrayType(3, I8),
+    StructType((I32, I32)),
+    StructType((I8, I32, I16)),
+    ArrayType(5, ArrayType(6, I16)),
+    StructType((I16, ArrayType(8, I32), I64)),
+    ArrayType(4, StructType((I64, I8))),
+    StructType((I8, I64, ArrayType(3, I16)), packed=True),
+    IntType(24),
+)
+_BUFFER = ArrayType(512, I8)
+_TABLE = ArrayType(4, I32)
+_GLOBALS = (
+    Global("buffer", _BUFFER, Filler(_BUFFER, "zeroinitializer"), frozenset({"dso_local"}), 16),
+    Global(
+        "table",
+        _TABLE,
+        Aggregate(_TABLE, tuple(Constant(I32, number) for number in (1, 130, 0, 70000))),
+        frozenset({"dso_local", "constant"}),
+        4,
+    ),
+)
+
+
+def element_type(b: Builder) -> Type:
+    return b.dice.choice(_AGGREGATES if b.sometimes("aggregates", 0.5) else _SCALARS)
+
+
+def _as_index(b: Builder, x: Value) -> Value:
+    return x if b.sometimes("narrow-indices", 0.6) or width_of(x) >= 64 else b.resize(x, I64)
+
+
+def _address(b: Builder, base: Value, index: Value) -> Value:
+    """A GEP with `index` at one of its array levels."""
+    element = inner = element_type(b)
+    indices, levels = [index], 1
+    while isinstance(inner, ArrayType | StructType) and b.dice.chance(0.8):
+        if isinstance(inner, StructType):
+            field = b.dice.below(len(inner.fields))
+            indices.append(Constant(I32, field))
+            inner = inner.fields[field]
+            continue
+        other = _as_index(b, b.integer()) if b.dice.chance(0.3) else b.number(I64, b.dice.below(3))
+        indices.append(other)
+        if levels == 1 and b.dice.chance(0.5):
+            indices[0], indices[-1] = other, index
+        inner, levels = inner.element, levels + 1
+    return b.emit(
+        "getelementptr", PTR, base, *indices, element=element, flags=b.flags("getelementptr")
+    )
+
+
+def _alignment(b: Builder, type_: Type) -> int:
+    """One access may claim its natural alignment. A second claim could contradict the first."""
+    natural = type_ in (I16, I32, I64) and b.dice.chance(0.6) and b.once("alignment")
+    return type_.width // 8 if natural and isinstance(type_, IntType) else 1
+
+
+def _load(b: Builder, pointer: Value) -> Value:
+    type_ = b.dice.choice([each for each in b.types if each.width % 8 == 0] or [I8])
+    return b.emit("load", type_, pointer, align=_alignment(b, type_))
+
+
+@shape(3, 8, 1, 1)
+def index(b: Builder, x: Value) -> Value:
+    base = b.dice.early(_GLOBALS) if b.sometimes("globals", 0.4) else b.pointer()
+    return _address(b, base, _as_index(b, x))
+
+
+@shape(3, 14, 1, 0)
+def computed_index(b: Builder, x: Value) -> Value:
+    """An index with a constant part or a stride."""
+    for step in b.dice.choice(_INDEX_STEPS):
+        x = step(b, x)
+    return index(b, x)
+
+
+_INDEX_STEPS = (
+    *((offset,), (cast_chain,)) * 3,
+    (scale,),
+    (Builder.link,),
+    (Builder.link, offset),
+    (offset, Builder.link),
+    (extend, offset),
+)
+
+
+@shape(1, 5, 1, 1, subject="pointer")
+def displace(b: Builder, pointer: Value) -> Value:
+    type_ = b.dice.choice(b.types) if b.sometimes("narrow-indices", 0.2) else I64
+    distance = (
+        b.constant(type_) if b.dice.chance(0.4) else b.number(type_, constants.small(b.dice, 8))
+    )
+    return _address(b, pointer, distance)
+
+
+@shape(4, 4, 2, 1, subject="pointer")
+def load(b: Builder, pointer: Value) -> Value:
+    return _load(b, pointer)
+
+
+@shape(12, 1, 2, 1, subject="pointer")
+def extended_load(b: Builder, pointer: Value) -> Value:
+    """A load that feeds an extension, directly or through other operations, or feeds two."""
+    value = loaded = _load(b, pointer)
+    for _ in range(b.dice.choice((0, 1, 1, 1, 2))):
+        value = b.link(value) if b.dice.chance(0.5) else offset(b, value)
+    if b.dice.chance(0.25):
+        extend(b, loaded)
+    return extend(b, value)
+
+
+@shape(2, 0, 1, 1, subject="pointer")
+def shared_load(b: Builder, pointer: Value) -> None:
+    loaded = _load(b, pointer)
+    b.link(loaded)
+    b.link(loaded)
+
+
+@shape(2, 2, 1, 1)
+def store(b: Builder, x: Value) -> None:
+    pointer = b.pointer()
+    if "table" not in (getattr(base, "name", "") for base in _bases(pointer)):
+        sinks.store(b, x, pointer, _alignment(b, x.type))
+
+
+def _bases(pointer: Value) -> list[Value]:
+    operands = getattr(pointer, "operands", ())
+    return [pointer, *(base for each in operands if each.type == PTR for base in _bases(each))]
+
+
+@shape(0, 1, 1, 1, subject="pointer")
+def address_bits(b: Builder, pointer: Value) -> Value:
+    """The address as an integer, or its distance from another."""
+    bits = b.emit("ptrtoint", I64, pointer)
+    return (
+        b.plain("sub", bits, b.emit("ptrtoint", I64, b.pointer())) if b.dice.chance(0.4) else bits
+    )
+
+
+@shape(0, 1, 0, 1, subject="pointer")
+def compare_addresses(b: Builder, pointer: Value) -> Value:
+    return b.icmp(b.dice.choice(PREDICATES), pointer, _other_pointer(b, pointer))
+
+
+@shape(0, 1, 0, 0, subject="pointer")
+def select_address(b: Builder, pointer: Value) -> Value:
+    return b.select(condition(b, b.integer()), pointer, _other_pointer(b, pointer))
+
+
+def _other_pointer(b: Builder, pointer: Value) -> Value:
+    b.unused.discard(pointer)
+    return b.pointer()
