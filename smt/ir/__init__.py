@@ -1,0 +1,1 @@
+"""The meaning of LLVM IR, one family of instructions to a file."""

@@ -1,0 +1,189 @@
+"""Loads, stores, and the intrinsics that copy and fill memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from backend.errors import UnsupportedError
+from backend.ir.model import Instruction
+from backend.ir.types import VOID, PointerType, Type, members_of
+from smt import terms as bv
+from smt.ir.aggregates import reinterpreted
+from smt.ir.aliasing import tagged_parts
+from smt.ir.attributes import is_aligned, is_alive, object_behind
+from smt.ir.behaviour import Access
+from smt.ir.events import volatile_event
+from smt.ir.intrinsics import family_of
+from smt.ir.pointers import capture
+from smt.ir.run import Run, semantics
+from smt.memory import origin, typed
+from smt.memory.history import Copy, Memory, Source, Store, merged
+from smt.memory.typed import Place
+from smt.terms import Term
+from smt.values import Scalar, Value, leaves, members, scalar
+from smt.world import scalar_width
+
+
+@semantics("load")
+def load(run: Run, instruction: Instruction, pointer: Value) -> Value:
+    place = _typed_access(run, instruction, scalar(pointer), instruction.type, writes=False)
+    if "volatile" in instruction.flags and not run.flat:
+        return volatile_event(run, instruction, instruction.type, [pointer])
+    return _read(run, _contents(run, place.obj), place, instruction.type)
+
+
+@semantics("store")
+def store(run: Run, instruction: Instruction, value: Value, pointer: Value) -> Value:
+    type_ = instruction.operands[0].type
+    place = _typed_access(run, instruction, scalar(pointer), type_, writes=True)
+    if "volatile" in instruction.flags and not run.flat:
+        volatile_event(run, instruction, VOID, [pointer, value])
+    for leaf in leaves(value):
+        if leaf.origin and origin.is_local(place.obj) is not bv.TRUE:
+            capture(run, leaf, "keep")
+        elif leaf.origin:
+            run.seen.compared.append(leaf.origin)
+    run.keep_in(scalar(pointer), value)
+    run.state.memory = written(run, run.state.memory, place, type_, value)
+    return []
+
+
+@semantics("llvm.memset", "llvm.memset.inline")
+def fill(run: Run, call: Instruction, to: Value, byte: Value, length: Value, flag: Value) -> Value:
+    size = _length(run, length, flag)
+    place = _access(run, call, scalar(to), size, writes=True)
+    value = Scalar(scalar(byte).bits, scalar(byte).poison)
+    if run.choices.varies(value):
+        run.doubt("a memset of undef")
+    state = run.state
+    state.memory = Store(state.memory, run.guard, place.address, place.obj, value, repeat=size)
+    return []
+
+
+@semantics("llvm.memcpy", "llvm.memcpy.inline", "llvm.memmove")
+def copy(run: Run, call: Instruction, to: Value, src: Value, length: Value, flag: Value) -> Value:
+    size = _length(run, length, flag)
+    start = _access(run, call, scalar(src), size, writes=False)
+    place = _access(run, call, scalar(to), size, writes=True)
+    if family_of(call) != "memmove":
+        gap = place.address - start.address
+        apart = bv.eq(gap, 0) | bv.ule(size, gap) & bv.ule(size, -gap)
+        run.require(apart | bv.ne(place.obj, start.obj))
+    run.keep_in(scalar(to), run.held_in(scalar(src)))
+    source = Source(_contents(run, start.obj), start.address, start.obj)
+    run.state.memory = Copy(run.state.memory, run.guard, place.address, place.obj, size, source)
+    return []
+
+
+def written(run: Run, memory: Memory, place: Place, type_: Type, value: Value) -> Memory:
+    """Memory with a value of the type in it. Padding becomes `undef`."""
+    if packed := typed.packed_as(type_, run.layout):
+        type_, value = packed, reinterpreted(value, packed, run.layout)
+    if isinstance(value, Scalar):
+        if run.choices.is_undef(value) and value.bits.width % 8 == 0:
+            return typed.store_undef(memory, run.guard, place, value.bits.width // 8)
+        value = value if isinstance(type_, PointerType) else Scalar(value.bits, value.poison)
+        return typed.store_scalar(memory, run.guard, place, value, run.layout)
+    size = run.layout.store_size(type_)
+    if sum(run.layout.store_size(member) for member in members_of(type_)) < size:
+        memory = typed.store_undef(memory, run.guard, place, size)
+    places = typed.member_offsets(type_, run.layout)
+    for (offset, member), part in zip(places, members(value), strict=True):
+        memory = written(run, memory, place.plus(offset), member, part)
+    return memory
+
+
+def _read(run: Run, memory: Memory, place: Place, type_: Type) -> Value:
+    if packed := typed.packed_as(type_, run.layout):
+        return reinterpreted(_read(run, memory, place, packed), type_, run.layout)
+    if scalar_width(type_, run.layout):
+        return typed.load_scalar(memory, place, type_, run.layout, run.choices.undef)
+    places = typed.member_offsets(type_, run.layout)
+    return [_read(run, memory, place.plus(offset), member) for offset, member in places]
+
+
+def _contents(run: Run, obj: Term) -> Memory:
+    """Where to read the object: a constant global has a memory of its own."""
+    if obj.op == "const":
+        return run.tables[obj.data]() if obj.data in run.tables else run.state.memory
+    if obj.op == "ite" and run.tables:
+        return merged(obj.args[0], *[_contents(run, arm) for arm in obj.args[1:]])
+    return run.state.memory
+
+
+def _length(run: Run, length: Value, volatile: Value) -> Term:
+    if scalar(volatile).bits is not bv.FALSE and not run.flat:
+        raise UnsupportedError("a volatile memory intrinsic")
+    bits = run.settled(scalar(length)).bits
+    size = bv.zext(bits, run.objects.width)
+    run.require(bv.eq(bv.zext(size, bits.width), bits))
+    return size
+
+
+def _typed_access(
+    run: Run, instruction: Instruction, pointer: Scalar, type_: Type, *, writes: bool
+) -> Place:
+    if "atomic" in instruction.flags:
+        raise UnsupportedError(f"atomic {instruction.opcode}")
+    scalar_width(instruction.operands[-1].type, run.layout)
+    size = bv.like(pointer.bits, run.layout.store_size(type_))
+    place = _access(run, instruction, pointer, size, writes=writes)
+    run.require(is_aligned(place.address, instruction.align or run.layout.alignment(type_)))
+    return place
+
+
+def _access(
+    run: Run, instruction: Instruction, pointer: Scalar, size: Term, *, writes: bool
+) -> Place:
+    """Require that the bytes may be touched. An access of no bytes requires nothing."""
+    outer, run.guard = run.guard, run.guard & bv.ne(size, 0)
+    pointer = run.settled(pointer)
+    obj = object_behind(run, pointer)
+    length = size.data if size.op == "const" and size.data else size
+    run.require(run.objects.contains(obj, pointer.bits, length))
+    run.require(is_alive(run, obj))
+    if writes:
+        run.require(~run.objects.readonly(obj))
+    if run.promises:
+        run.require(bv.all_of(kept_promises(run, pointer, obj, "write" if writes else "read")))
+    if run.state.unwritten:
+        _note_initialization(run, pointer, size, writes)
+    for offset, part, tag in tagged_parts(instruction, size):
+        moved = Scalar(pointer.bits + offset, origin=pointer.origin) if offset else pointer
+        run.seen.accesses.append(Access(run.running, moved, obj, part, writes, tag))
+    run.guard = outer
+    return Place(pointer.bits, obj)
+
+
+def kept_promises(run: Run, pointer: Scalar, obj: Term, mode: str) -> Iterator[Term]:
+    """That the function's own attributes let it `read` or `write` through the pointer."""
+    assert pointer.origin
+    through = origin.argument_of(pointer.origin)
+    for index in range(len(run.function.signature.arguments)):
+        if f"{mode} argument {index}" in run.promises:
+            yield bv.ne(through, index + 1)
+    if f"{mode} other" in run.promises:
+        unnoticed = origin.is_local(obj) | bv.any_of(
+            bv.eq(obj, known.number) for known in run.objects.known.values() if known.readonly
+        )
+        yield bv.ne(through, 0) | unnoticed
+
+
+def _note_initialization(run: Run, pointer: Scalar, size: Term, writes: bool) -> None:
+    """`initializes` is accepted only where it plainly holds: stores at constant offsets come first."""
+    assert pointer.origin
+    through = origin.argument_of(pointer.origin)
+    for index in {index for index, _ in run.state.unwritten}:
+        if bv.eq(through, index + 1) is bv.FALSE:
+            continue
+        offset = pointer.bits - scalar(run.world.arguments[index]).bits
+        plain = offset.op == size.op == through.op == "const"
+        start = bv.signed(offset.data, offset.width) if plain else 0
+        touched = {
+            (owner, at)
+            for owner, at in run.state.unwritten
+            if owner == index and (not plain or start <= at < start + size.data)
+        }
+        if touched and not writes:
+            raise UnsupportedError("the attribute initializes, with a read that may come first")
+        run.state.unwritten -= touched if plain else set()

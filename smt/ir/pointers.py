@@ -1,0 +1,118 @@
+"""Address arithmetic, and the casts between pointers and integers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from backend.ir.layout import DataLayout
+from backend.ir.model import Instruction
+from backend.ir.types import StructType, Type, VectorType, member_at, scalar_of
+from smt import terms as bv
+from smt.ir.attributes import object_behind
+from smt.ir.run import Run, semantics
+from smt.memory import origin
+from smt.terms import Term
+from smt.values import Scalar, Value, lanewise
+from smt.world import scalar_width
+
+
+def capture(run: Run, pointer: Scalar, deed: str) -> None:
+    """It is undefined to `keep` or `return` an argument where the function promises not to."""
+    if pointer.origin and run.promises:
+        for index in range(len(run.function.signature.arguments)):
+            if f"{deed} argument {index}" in run.promises:
+                run.require(pointer.poison | bv.ne(origin.argument_of(pointer.origin), index + 1))
+
+
+@semantics("getelementptr")
+def element_pointer(run: Run, instruction: Instruction, base: Value, *indices: Value) -> Value:
+    return lanewise(lambda *lane: _element_pointer(run, instruction, *lane), base, *indices)
+
+
+def _element_pointer(run: Run, gep: Instruction, base: Scalar, *indices: Scalar) -> Scalar:
+    assert gep.element
+    width, inbounds = run.objects.index_width, "inbounds" in gep.flags
+    signs = [sign for sign, flag in (("s", "nusw"), ("u", "nuw")) if flag in gep.flags]
+    signs += ["s"] if inbounds and "s" not in signs else []
+    poison = [base.poison, *[index.poison for index in indices]]
+    start, total = bv.trunc(base.bits, width), bv.const(0, width)
+    addresses = [base.bits]
+    for index, stride in _steps(run.layout, gep.element, [index.bits for index in indices]):
+        scaled = bv.sext(index, width) * stride
+        for sign in signs:
+            poison += _scaling_wraps(sign, index, stride, width)
+            # Staying inside one object already rules out the signed wraps.
+            if sign == "u" or not inbounds:
+                poison += _step_wraps(sign, start + total, total, scaled)
+        total += scaled
+        addresses.append(bv.insert(base.bits, start + total, 0))
+    if inbounds:
+        moves = bv.any_of([bv.ne(index.bits, 0) for index in indices])
+        if moves is not bv.FALSE:
+            obj = object_behind(run, base)
+            poison.append(moves & ~bv.all_of([run.objects.spans(obj, at) for at in addresses]))
+    return Scalar(addresses[-1], bv.any_of(poison), base.origin)
+
+
+def _steps(layout: DataLayout, type_: Type, indices: list[Term]) -> Iterator[tuple[Term, int]]:
+    """Each index with the bytes that it counts. A field's index becomes its offset."""
+    if indices:
+        yield indices[0], layout.alloc_size(type_)
+    for index in indices[1:]:
+        if isinstance(type_, StructType):
+            yield bv.const(layout.field_offsets(type_)[index.data], layout.index_width()), 1
+            type_ = type_.fields[index.data]
+        else:
+            packed, element = isinstance(type_, VectorType), member_at(type_, 0)
+            assert element
+            yield index, layout.store_size(element) if packed else layout.alloc_size(element)
+            type_ = element
+
+
+def _scaling_wraps(sign: str, index: Term, stride: int, width: int) -> Iterator[Term]:
+    fitted = bv.sext(index, width)
+    if index.width > width:
+        yield bv.ne(bv.extend(fitted, index.width, sign == "s"), index)
+    if stride > 1:
+        yield bv.overflows(f"{sign}mul", fitted, stride)
+
+
+def _step_wraps(sign: str, address: Term, total: Term, step: Term) -> Iterator[Term]:
+    yield bv.overflows(f"{sign}add", total, step)
+    carries = bv.overflows("uadd", address, step)
+    yield carries if sign == "u" else carries ^ bv.sign_bit(step)
+
+
+@semantics("ptrtoint", "ptrtoaddr")
+def to_integer(run: Run, instruction: Instruction, value: Value) -> Value:
+    width = scalar_width(scalar_of(instruction.type), run.layout)
+    exposes = instruction.opcode == "ptrtoint"
+
+    def lane(pointer: Scalar) -> Scalar:
+        assert pointer.origin
+        run.seen.compared.append(pointer.origin)
+        if exposes:
+            run.escape(pointer)
+        return Scalar(bv.zext(pointer.bits, width), pointer.poison, pointer.origin if exposes else None)
+
+    return lanewise(lane, value)
+
+
+@semantics("inttoptr")
+def to_pointer(run: Run, instruction: Instruction, value: Value) -> Value:
+    width = scalar_width(scalar_of(instruction.type), run.layout)
+
+    def lane(number: Scalar) -> Scalar:
+        based_on = number.origin or origin.loosened(origin.nothing())
+        return Scalar(bv.zext(number.bits, width), number.poison, based_on)
+
+    return lanewise(lane, value)
+
+
+@semantics("llvm.ptrmask")
+def mask_pointer(_: Run, instruction: Instruction, value: Value, masks: Value) -> Value:
+    def lane(pointer: Scalar, mask: Scalar) -> Scalar:
+        low = bv.trunc(pointer.bits, mask.bits.width) & mask.bits
+        return Scalar(bv.insert(pointer.bits, low, 0), pointer.poison | mask.poison, pointer.origin)
+
+    return lanewise(lane, value, masks)

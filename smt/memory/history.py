@@ -1,0 +1,244 @@
+"""The contents of memory, as the history of what was written. A read walks back through it.
+
+External objects share one flat address space, which machine code uses too. A local object's bytes
+are its own, wherever it lies.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import Enum
+from typing import NamedTuple
+
+from smt import terms as bv
+from smt.memory import origin
+from smt.terms import Term
+from smt.values import Scalar
+
+VERSION_WIDTH = 32
+
+
+class Plane(Enum):
+    """What a byte holds. Each is read by itself, since most reads need only some."""
+
+    BITS = "memory"
+    POISON = "memory poison"
+    UNDEF = "memory undef"
+    ORIGIN = "memory origin"
+
+
+class Memory:
+    """Memory on entry: external bytes are arbitrary but never `undef`, local ones are `undef`."""
+
+    may_hold_undef = False
+
+    def __init__(self) -> None:
+        self._bytes: dict[tuple[Plane, Term, Term], Term] = {}
+
+    def read(self, plane: Plane, address: Term, obj: Term) -> Term:
+        """One plane of the byte at this address, reached through this object."""
+        if plane is Plane.UNDEF and not self.may_hold_undef and origin.is_local(obj) is bv.FALSE:
+            return bv.FALSE
+        key = (plane, address, obj)
+        byte = self._bytes.get(key)
+        if byte is None:
+            byte = self._bytes[key] = self._read(plane, address, obj)
+        return byte
+
+    def stored_at(self, address: Term, obj: Term, size: int) -> Scalar | None:
+        """What the last store to exactly these bytes put there, if that is plain to see."""
+        return None
+
+    def version(self) -> Term:
+        """A term that is equal for equal histories."""
+        return bv.const(0, VERSION_WIDTH)
+
+    def _read(self, plane: Plane, address: Term, obj: Term) -> Term:
+        local = origin.is_local(obj)
+        if plane is Plane.UNDEF:
+            return local
+        byte = _arbitrary(plane, address)
+        if plane is Plane.ORIGIN:
+            byte = origin.of_object(bv.trunc(byte, origin.EXTERNAL_WIDTH))
+        return bv.ite(local, bv.const(0, byte.width), byte)
+
+
+def _arbitrary(plane: Plane, *place: Term) -> Term:
+    width = {Plane.BITS: 8, Plane.ORIGIN: origin.OBJECT_WIDTH}.get(plane, 1)
+    return bv.apply(plane.value if len(place) == 1 else f"call {plane.value}", width, *place)
+
+
+class Write(Memory):
+    """Memory after `size` bytes were written. `guard` is the path condition of the write."""
+
+    def __init__(self, previous: Memory, guard: Term, address: Term, obj: Term, size: Term) -> None:
+        super().__init__()
+        self.previous = previous
+        self.guard = guard
+        self.address = address
+        self.obj = obj
+        self.size = size
+        self.may_hold_undef = previous.may_hold_undef
+
+    def shares_object(self, obj: Term) -> Term:
+        """Whether equal addresses, in this write and in that object, are the same byte."""
+        if self.obj.op == obj.op == "const":
+            return bv.eq(self.obj, obj)
+        return ~(origin.is_local(obj) | origin.is_local(self.obj)) | bv.eq(self.obj, obj)
+
+    def stored_at(self, address: Term, obj: Term, size: int) -> Scalar | None:
+        offset = address - self.address
+        if self.shares_object(obj) is not bv.FALSE and (
+            bv.ult(offset, self.size) is not bv.FALSE or bv.ult(-offset, size) is not bv.FALSE
+        ):
+            return None
+        return self.previous.stored_at(address, obj, size)
+
+    def version(self) -> Term:
+        parts = (self.previous.version(), self.address, self.obj, self.size, *self._contents())
+        name = f"{type(self).__name__} {[part.width for part in parts]}"
+        return bv.apply(name, VERSION_WIDTH, *parts)
+
+    def _read(self, plane: Plane, address: Term, obj: Term) -> Term:
+        hit = self.shares_object(obj)
+        if hit is not bv.FALSE:
+            offset = address - self.address
+            hit &= bv.ult(offset, self.size)
+        if hit is bv.FALSE:
+            return self.previous.read(plane, address, obj)
+        byte = self._byte(plane, offset)
+        return byte if hit is bv.TRUE else bv.ite(hit, byte, self.previous.read(plane, address, obj))
+
+    def _byte(self, plane: Plane, offset: Term) -> Term:
+        raise NotImplementedError
+
+    def _contents(self) -> tuple[Term, ...]:
+        raise NotImplementedError
+
+
+class Store(Write):
+    """A scalar, with its lowest-addressed byte in the low bits. A single byte is repeated."""
+
+    def __init__(
+        self,
+        previous: Memory,
+        guard: Term,
+        address: Term,
+        obj: Term,
+        value: Scalar,
+        *,
+        repeat: Term | None = None,
+        undef: bool = False,
+    ) -> None:
+        size = repeat or bv.const(value.bits.width // 8, address.width)
+        super().__init__(previous, guard, address, obj, size)
+        self.value = value
+        self.undef = undef
+        self.may_hold_undef |= undef
+
+    def stored_at(self, address: Term, obj: Term, size: int) -> Scalar | None:
+        whole = self.size.data == size == self.value.bits.width // 8 and self.size.op == "const"
+        if whole and address is self.address and self.shares_object(obj) is bv.TRUE:
+            return None if self.undef else self.value
+        return super().stored_at(address, obj, size)
+
+    def _byte(self, plane: Plane, offset: Term) -> Term:
+        if plane is not Plane.BITS:
+            poison, undef, pointer = self._contents()[1:]
+            return {Plane.POISON: poison, Plane.UNDEF: undef, Plane.ORIGIN: pointer}[plane]
+        bits = self.value.bits
+        index_width = (bits.width // 8 - 1).bit_length()
+        if not index_width:
+            return bits
+        return bv.trunc(bv.lshr(bits, bv.zext(bv.trunc(offset, index_width), bits.width) * 8), 8)
+
+    def _contents(self) -> tuple[Term, ...]:
+        value = self.value
+        return value.bits, value.poison, bv.const(self.undef, 1), value.origin or origin.nothing()
+
+
+class Source(NamedTuple):
+    """Where a copy reads."""
+
+    memory: Memory
+    address: Term
+    obj: Term
+
+
+class Copy(Write):
+    """Bytes copied as they are, with their poison and provenance."""
+
+    def __init__(
+        self, previous: Memory, guard: Term, address: Term, obj: Term, size: Term, source: Source
+    ) -> None:
+        super().__init__(previous, guard, address, obj, size)
+        self.source = source
+        self.may_hold_undef = True
+
+    def _byte(self, plane: Plane, offset: Term) -> Term:
+        return self.source.memory.read(plane, self.source.address + offset, self.source.obj)
+
+    def _contents(self) -> tuple[Term, ...]:
+        return self.source.address, self.source.obj
+
+
+class Clobber(Memory):
+    """Memory after the call with this ordinal, which rewrote the objects that it `affects`.
+
+    `reachable` turns any object's number into that of one which the callee can point to.
+    """
+
+    def __init__(
+        self,
+        previous: Memory,
+        ordinal: Term,
+        affects: Callable[[Term], Term],
+        reachable: Callable[[Term], Term],
+    ) -> None:
+        super().__init__()
+        self.previous = previous
+        self.ordinal = ordinal
+        self.affects = affects
+        self.reachable = reachable
+        self.may_hold_undef = previous.may_hold_undef
+
+    def stored_at(self, address: Term, obj: Term, size: int) -> Scalar | None:
+        untouched = self.affects(obj) is bv.FALSE
+        return self.previous.stored_at(address, obj, size) if untouched else None
+
+    def version(self) -> Term:
+        return bv.apply("Clobber", VERSION_WIDTH, self.previous.version(), self.ordinal)
+
+    def _read(self, plane: Plane, address: Term, obj: Term) -> Term:
+        hit = self.affects(obj)
+        if hit is bv.FALSE:
+            return self.previous.read(plane, address, obj)
+        byte = bv.FALSE if plane is Plane.UNDEF else _arbitrary(plane, self.ordinal, address)
+        if plane is Plane.ORIGIN:
+            byte = origin.of_object(self.reachable(byte))
+        return byte if hit is bv.TRUE else bv.ite(hit, byte, self.previous.read(plane, address, obj))
+
+
+class Merge(Memory):
+    def __init__(self, condition: Term, then: Memory, otherwise: Memory) -> None:
+        super().__init__()
+        self.condition = condition
+        self.then = then
+        self.otherwise = otherwise
+        self.may_hold_undef = then.may_hold_undef or otherwise.may_hold_undef
+        self._version: Term | None = None
+
+    def version(self) -> Term:
+        if self._version is None:
+            self._version = bv.ite(self.condition, self.then.version(), self.otherwise.version())
+        return self._version
+
+    def _read(self, plane: Plane, address: Term, obj: Term) -> Term:
+        then, otherwise = self.then, self.otherwise
+        return bv.ite(
+            self.condition, then.read(plane, address, obj), otherwise.read(plane, address, obj)
+        )
+
+
+def merged(condition: Term, then: Memory, otherwise: Memory) -> Memory:
+    return then if then is otherwise else Merge(condition, then, otherwise)
