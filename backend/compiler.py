@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 if TYPE_CHECKING:
     from backend.ir.listing import Listing, ModuleText
@@ -84,3 +84,17 @@ class Compiler(Protocol):
 
     def object_code(self, source: Listing) -> bytes | None:
         """The function's final code as an ELF object, if this compiler can assemble it."""
+
+
+@runtime_checkable
+class MachineTester(Protocol):
+    """A compiler that also reads and writes .mir files, as LLVM does."""
+
+    def compile_mir(self, text: str, origin: str) -> list[Trace]:
+        """A trace of the chosen passes for each function of a .mir file."""
+
+    def mir_before(self, source: Listing, pass_name: str, occurrence: int = 0) -> str:
+        """The .mir file that a pass reads. `occurrence` counts the pass's earlier snapshots."""
+
+    def command_line(self, pass_name: str | None = None) -> list[str]:
+        """The tool and arguments that do this compiler's work, or only that of one pass."""

@@ -21,14 +21,31 @@ _ARRIVALS = {
     19: "trunc-flags gep-flags range initializes llvm.scmp llvm.ucmp",
     20: "samesign captures",
     21: "dead_on_return",
-    22: "ptrtoaddr llvm.clmul nocreateundeforpoison",
+    22: "unsized-lifetimes ptrtoaddr llvm.clmul nocreateundeforpoison",
 }
 
-FIRST_RELEASE = {name: first for first, names in _ARRIVALS.items() for name in names.split()}
-"""`trunc-flags` is nuw and nsw on trunc, `gep-flags` is nuw and nusw on getelementptr, and
-`llvm.vector.reduce` stands for all the reductions. Other names are spelt as in the IR."""
+_TOOL_ARRIVALS = {
+    12: "function-attrs print-after-any-pass",
+    13: "new-pass-manager",
+    14: "opaque-pointers-flag",
+    15: "print-changed-machine",
+    16: "passes-typepromotion",
+    17: "passes-lower-gep",
+    18: "passes-codegenprepare instcombine-verifies-fixpoint",
+    20: "print-loop-func-scope",
+}
 
-LAST_RELEASE = {"typed-pointers": 14}
+FIRST_RELEASE = {
+    name: first
+    for table in (_ARRIVALS, _TOOL_ARRIVALS)
+    for first, names in table.items()
+    for name in names.split()
+}
+"""`trunc-flags` is nuw and nsw on trunc, `gep-flags` is nuw and nusw on getelementptr, and
+`llvm.vector.reduce` stands for all the reductions. `passes-X` means that `opt -passes` takes X.
+Other names are spelt as in the IR."""
+
+LAST_RELEASE = {"typed-pointers": 14, "opaque-pointers-flag": 14}
 
 
 def has(release: int, feature: str) -> bool:

@@ -44,16 +44,16 @@ class Build:
                 return _build(folder.resolve())
         return None
 
-    def tool(self, name: str) -> str:
-        return str(self.folder / name)
+    def command(self, tool: str) -> list[str]:
+        return [str(self.folder / tool)]
 
     @cached_property
     def version(self) -> str:
-        outcome = process.run([self.tool("opt"), "--version"])
+        outcome = process.run([*self.command("opt"), "--version"])
         found = re.search(r"LLVM version (\d+\.\S+)", outcome.stdout.decode(errors="replace"))
         if not found:
             cause = outcome.stderr.strip() or "it prints no LLVM version"
-            raise InputError(f"{self.tool('opt')} does not work: {cause}")
+            raise InputError(f"{self.folder / 'opt'} does not work: {cause}")
         return found[1]
 
     @property

@@ -1,0 +1,142 @@
+"""Traces of llc: its IR passes, instruction selection and machine passes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from backend.batches import Traces, in_batches, text_of
+from backend.compiler import Options, Trace
+from backend.ir.listing import Listing, ModuleText
+from backend.llvm.driver import Driver, crash_of
+from backend.llvm.dumps import split_dumps
+from backend.llvm.history import History, follow
+from backend.llvm.names import SELECTION
+from backend.llvm.optimizer import run_passes
+from backend.llvm.pipeline import LOWER_GEPS, SPLIT_GEPS, Pass
+from backend.llvm.probes import llc_runs, llc_steps
+from backend.process import Outcome
+from backend.releases import has
+
+_BATCH = 200
+_START = "-print-before=pre-isel-intrinsic-lowering"
+_EVERY_PASS = ("-print-after-all",)
+
+# A dump costs a system call a word, so at first only the passes that often change code are
+# dumped. Each run of them is also dumped before it starts, which shows what the others did.
+_BUSY_PASSES = frozenset(
+    """codegenprepare consthoist early-cse expand-reductions licm loop-reduce loop-simplify lcssa
+    separate-const-offset-from-gep simplifycfg typepromotion
+    aarch64-ccmp aarch64-cond-br-tuning aarch64-condopt aarch64-copyelim aarch64-dead-defs
+    aarch64-expand-pseudo aarch64-ldst-opt aarch64-mi-peephole-opt aarch64-post-select-optimize
+    aarch64-postlegalizer-combiner aarch64-postlegalizer-lowering aarch64-prelegalizer-combiner
+    block-placement branch-folder dead-mi-elimination early-ifcvt early-machinelicm finalize-isel
+    greedy instruction-select irtranslator isel legalizer localizer lrshrink machine-combiner
+    machine-cp machine-cse machine-scheduler machine-sink peephole-opt phi-node-elimination
+    postmisched postra-machine-sink postrapseudos processimpdefs prologepilog regallocfast
+    regbankselect register-coalescer riscv-expand-pseudo shrink-wrap tailduplication
+    twoaddressinstruction virtregrewriter x86-cmov-conversion x86-expand-pseudo x86-fixup-bw-insts
+    x86-fixup-leas x86-fixup-setcc x86-flags-copy-lowering
+    """.split()  # noqa: SIM905
+)
+
+
+class CodeGenerator:
+    def __init__(self, driver: Driver, options: Options) -> None:
+        self.driver = driver
+        self.arguments = [f"-O{options.level}"]
+        self.prelude: list[Pass] = []
+        given = {argument.lstrip("-").partition("=")[0] for argument in driver.arguments}
+        if "global-isel" in given and "global-isel-abort" not in given:
+            self.arguments.append("-global-isel-abort=0")
+        self.verifier = [] if "verify-machineinstrs" in given else ["-verify-machineinstrs"]
+        if options.split_geps:
+            self._split_geps()
+
+    def _split_geps(self) -> None:
+        """Only AArch64's llc can do it, and not at every level. Otherwise opt goes first."""
+        inside = [*self.arguments, "-aarch64-enable-gep-opt"]
+        is_aarch64 = self.driver.module.triple.startswith("aarch64")
+        if is_aarch64 and llc_runs(self.driver, SPLIT_GEPS, inside):
+            self.arguments = inside
+        else:
+            lowers = has(self.driver.tools.release, "passes-lower-gep")
+            self.prelude = [Pass(LOWER_GEPS if lowers else SPLIT_GEPS)]
+
+    def traces(self, names: Sequence[str]) -> Traces:
+        return in_batches(names, _BATCH, self._attempt)
+
+    def run(self, source: Listing, *arguments: str) -> Outcome:
+        """llc's own output for one function, with more arguments."""
+        text = source.standalone()
+        if self.prelude and (split := run_passes(self.driver, self.prelude, [source.name])[1]):
+            text = split.text
+        return self.driver.run("llc", [*self.arguments, *arguments], text)
+
+    def _attempt(self, names: list[str]) -> Traces:
+        module = self.driver.module
+        traces = {name: Trace(module.definitions[name]) for name in names}
+        if self.prelude:
+            traces, split = run_passes(self.driver, self.prelude, names)
+            if split is None:
+                return traces
+            module = split
+        for name, rest in self._generate(module, names).items():
+            snapshots = traces[name].snapshots + rest.snapshots
+            traces[name] = replace(rest, source=traces[name].source, snapshots=snapshots)
+        return traces
+
+    def _generate(self, module: ModuleText, names: list[str]) -> Traces:
+        """Go on to dearer dumps for the functions that the cheaper ones cannot explain."""
+        traces: Traces = {}
+        pending = names
+        for dumping in (self._busy_passes(), _EVERY_PASS):
+            if not pending:
+                break
+            outcome, histories = self._follow(module, pending, dumping)
+            for name, history in histories.items():
+                if history.needs_module or (history.missed_a_pass and dumping is _EVERY_PASS):
+                    traces[name] = self._alone(module, name)
+                elif not history.missed_a_pass and (dumping is _EVERY_PASS or not outcome.status):
+                    traces[name] = _trace(history, outcome)
+            pending = [name for name in pending if name not in traces]
+        return traces
+
+    def _alone(self, module: ModuleText, name: str) -> Trace:
+        outcome, histories = self._follow(module, [name], (*_EVERY_PASS, "-print-module-scope"))
+        return _trace(histories[name], outcome)
+
+    def _follow(
+        self, module: ModuleText, names: list[str], dumping: Sequence[str]
+    ) -> tuple[Outcome, dict[str, History]]:
+        arguments = [*self.arguments, *self.verifier, _START, "-print-isel-input", *dumping]
+        if has(self.driver.tools.release, "print-loop-func-scope"):
+            arguments.append("-print-loop-func-scope")
+        outcome = self.driver.run("llc", arguments, text_of(module, names), len(names))
+        sources = [module.definitions[name] for name in names]
+        whole_modules = "-print-module-scope" in dumping
+        return outcome, follow(sources, split_dumps(outcome.stderr), whole_modules=whole_modules)
+
+    def _busy_passes(self) -> list[str]:
+        steps = list(llc_steps(self.driver, self.arguments))
+        arguments = []
+        if has(self.driver.tools.release, "print-changed-machine"):
+            arguments = ["-print-changed=quiet"]
+            steps = [step for step in steps if not step.on_machine_code]
+        elif known := [step for step in steps if step.pass_id]:
+            arguments = [f"-print-after={known[-1].pass_id}"]
+        for previous, step in pairwise(steps):
+            if step.name in _BUSY_PASSES and step.pass_id:
+                arguments.append(f"-print-after={step.pass_id}")
+                if previous.name not in _BUSY_PASSES or not previous.pass_id:
+                    arguments.append(f"-print-before={step.pass_id}")
+        return list(dict.fromkeys(arguments))
+
+
+def _trace(history: History, outcome: Outcome) -> Trace:
+    if outcome.status:
+        suspect = "llc" if history.reached_machine_code else SELECTION
+        return Trace(history.source, *crash_of(outcome, history.snapshots, suspect))
+    missing = "" if history.reached_machine_code else "a function for which llc shows no code"
+    return Trace(history.source, tuple(history.snapshots), unsupported=missing)
