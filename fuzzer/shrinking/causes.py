@@ -1,4 +1,4 @@
-"""A canonical form of a shrunk case. With the pass and the kind, it stands for the cause.
+"""Canonical forms of a case. With the pass and the kind, they stand for its cause.
 
 Whatever survives reduction is needed for the failure, but not every detail of it is: widths,
 constants, order, and how values are kept live vary between cases of one bug, so they are left out.
@@ -7,12 +7,15 @@ constants, order, and how values are kept live vary between cases of one bug, so
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise, product
 
 from backend.ir.intrinsics import family
-from backend.ir.model import Filler, Function, Instruction, Signature
+from backend.ir.model import Argument, Constant, Filler, Function, Instruction, Signature, Value
 from backend.ir.types import IntType, VectorType
 
 _KEEPING_LIVE = ("ret", "store", "call", "unreachable")
+_SUMS = {"sub": ("add",), "or disjoint": ("add", "add nsw", "add nuw")}
+"""Operations that reduction turns into an add wherever the bug allows it."""
 
 
 def _operation(node: Instruction) -> str:
@@ -22,29 +25,67 @@ def _operation(node: Instruction) -> str:
     return node.opcode
 
 
-def _traits(function: Function) -> Iterator[str]:
-    for argument in function.signature.arguments:
-        yield from {"signext", "zeroext"} & argument.attributes.keys()
-    for node in function.instructions():
-        if _operation(node) not in _KEEPING_LIVE:
-            yield " ".join([_operation(node), *sorted(node.flags)])
-        if isinstance(node.type, VectorType):
-            yield "vector"
-        yield from (operand.word for operand in node.operands if isinstance(operand, Filler))
-        if node.opcode == "getelementptr" and _extends_an_index(node, function):
-            yield "sext"
+def _core(function: Function) -> list[Instruction]:
+    nodes = list(function.instructions())
+    return [node for node in nodes if _operation(node) not in _KEEPING_LIVE] or nodes
 
 
-def _extends_an_index(gep: Instruction, function: Function) -> bool:
-    return any(
-        isinstance(index, Instruction)
-        and isinstance(index.type, IntType)
-        and index.type.width < function.layout.index_width()
-        for index in gep.operands[1:]
+def _is_narrow_index(value: Value, user: Instruction, function: Function) -> bool:
+    """Such an index is sign-extended, just as if the function said so."""
+    return (
+        user.opcode == "getelementptr"
+        and isinstance(value, Instruction)
+        and isinstance(value.type, IntType)
+        and value.type.width < function.layout.index_width()
     )
 
 
+def _notable(value: Value) -> Iterator[str]:
+    if isinstance(value, Filler):
+        yield value.word
+    elif isinstance(value, Argument):
+        yield from {"signext", "zeroext"} & value.attributes.keys()
+    if isinstance(value.type, VectorType):
+        yield "vector"
+
+
 def cause_of(function: Function) -> str:
-    """Such as `add nsw, getelementptr, sext, trunc`."""
-    opcodes = {node.opcode for node in function.instructions()}
-    return ", ".join(sorted(set(_traits(function)) or opcodes))
+    """What a shrunk case is made of, such as `add nsw, getelementptr, sext, trunc`."""
+    parts = set()
+    for node in _core(function):
+        parts.add(" ".join([_operation(node), *sorted(node.flags)]))
+        for operand in node.operands:
+            parts.update(_notable(operand))
+            if _is_narrow_index(operand, node, function):
+                parts.add("sext")
+    return ", ".join(sorted(parts))
+
+
+def _aspects(node: Instruction) -> set[str]:
+    """The operation, alone and with each of its flags."""
+    operation = _operation(node)
+    aspects = {operation, *(f"{operation} {flag}" for flag in node.flags)}
+    if operation == "sub":
+        aspects.update(f"add {flag}" for flag in node.flags)
+    if any(isinstance(operand, Constant) for operand in node.operands[:2]):
+        aspects.add(f"{'add' if operation in ('sub', 'or') else operation} constant")
+    return aspects.union(*(_SUMS.get(aspect, ()) for aspect in aspects))
+
+
+def outline_of(function: Function) -> frozenset[str]:
+    """Which operation feeds which.
+
+    A failing case whose outline includes that of a shrunk finding is probably a repeat of it.
+    """
+    aspects = {node: _aspects(node) for node in _core(function)}
+    links = set[str]().union(*aspects.values())
+    for node, users in aspects.items():
+        for operand in node.operands:
+            sources = aspects.get(operand) if isinstance(operand, Instruction) else None
+            hops = [sources or set(_notable(operand)), users]
+            if _is_narrow_index(operand, node, function):
+                hops.insert(1, {"sext"})
+                links.add("sext")
+            for earlier, later in pairwise(hops):
+                links.update(map(" > ".join, product(earlier, later)))
+    return frozenset(links)

@@ -9,7 +9,7 @@ from backend.ir import edit
 from backend.ir.model import Argument, Constant, Function, Global, Instruction, Value
 from backend.ir.types import I1, I8, I16, I32, I64, VOID, IntType, Type
 from backend.ir.vocabulary import TERMINATORS
-from fuzzer.shrinking.rewriting import Edit, zero
+from fuzzer.shrinking.rewriting import Edit, values_of, zero
 
 USUAL_TYPES = (I64, I32, I8, I16, I1)
 """Simplest first."""
@@ -69,12 +69,13 @@ def _runs(function: Function) -> Iterator[Edit]:
 
 
 def _results(function: Function) -> Iterator[Edit]:
-    """Return sooner: an inner value, or nothing."""
+    """Return sooner: an inner value in place of the effects after it, or nothing."""
     for block in function.blocks:
-        last = block.instructions[-1]
-        for node in block.instructions[:-1]:
+        *body, last = block.instructions
+        for position, node in enumerate(body):
             if node.type != VOID:
-                yield {last: Instruction("ret", VOID, [node])}
+                effects = dict.fromkeys(each for each in body[position:] if each.type == VOID)
+                yield effects | {last: Instruction("ret", VOID, [node])}
         yield {last: Instruction("ret", VOID, [])}
 
 
@@ -176,8 +177,7 @@ def _retyping(function: Function, old: IntType, new: IntType) -> Edit:
 
 
 def _types(function: Function) -> Iterator[Edit]:
-    values = (*function.signature.arguments, *function.instructions())
-    for old in dict.fromkeys(value.type for value in values):
+    for old in dict.fromkeys(value.type for value in values_of(function)):
         if isinstance(old, IntType) and old != I1:
             simpler = USUAL_TYPES[: USUAL_TYPES.index(old) if old in USUAL_TYPES else -1]
             yield from (_retyping(function, old, new) for new in simpler)

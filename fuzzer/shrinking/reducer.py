@@ -12,7 +12,7 @@ from backend.ir.printer import print_module
 from backend.ir.types import I8, IntType, Type
 from backend.ir.verifier import verify
 from fuzzer.shrinking.edits import FAMILIES, OPCODE_RANKS, USUAL_TYPES, signed
-from fuzzer.shrinking.rewriting import rewritten
+from fuzzer.shrinking.rewriting import rewritten, values_of
 
 StillFails = Callable[[list[Function]], int | None]
 """The index of the first candidate that fails as the original did. Their names are distinct."""
@@ -46,7 +46,7 @@ def _complexity(function: Function) -> tuple[int, ...]:
         sum(len(node.flags) + len(node.metadata) for node in nodes) + sum(map(len, attributes)),
         sum(len(str(node.element)) for node in nodes if node.element not in (None, I8)),
         len(signature.arguments),
-        sum(_type_rank(value.type) for value in (*signature.arguments, *nodes)),
+        sum(_type_rank(value.type) for value in values_of(function)),
         sum(abs(4 * signed(each) - 1) for each in operands if isinstance(each, Constant)),
     )
 

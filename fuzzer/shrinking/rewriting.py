@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
+from typing import Any
 
 from backend.ir import cfg, edit
 from backend.ir.model import Argument, Constant, Filler, Function, Instruction, Signature, Value
 from backend.ir.types import VOID, IntType, PointerType, Type
 
-Edit = Mapping[Value, Value | None]
+Edit = Mapping[Any, Value | None]
 """What becomes of some instructions, arguments or the signature: an old value, a new one that
 is written in terms of old ones, or nothing."""
 
@@ -19,14 +20,14 @@ def zero(type_: Type) -> Value:
     return Constant(type_, 0) if scalar else Filler(type_, "zeroinitializer")
 
 
-def _values(function: Function) -> list[Value]:
+def values_of(function: Function) -> list[Value]:
     return [function.signature, *function.signature.arguments, *function.instructions()]
 
 
 def rewritten(function: Function, change: Edit) -> Function:
     """The edited copy. It need not be valid."""
     copy = edit.clone(function)
-    twins = dict(zip(_values(function), _values(copy), strict=True))
+    twins = dict(zip(values_of(function), values_of(copy), strict=True))
     blocks = dict(zip(function.blocks, copy.blocks, strict=True))
     replacements: dict[Value, Value] = {}
     gone, inputs = set(), []

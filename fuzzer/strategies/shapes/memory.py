@@ -20,8 +20,8 @@ from fuzzer.strategies.features import shape
 from fuzzer.strategies.shapes.arithmetic import PREDICATES, condition, offset, scale
 from fuzzer.strategies.shapes.casts import cast_chain, extend
 
-_SCALARS = (I8, I32, I8, I16, I64, I32)
-_AGGREGATES = (
+_SCALARS: tuple[Type, ...] = (I8, I32, I8, I16, I64, I32)
+_AGGREGATES: tuple[Type, ...] = (
     ArrayType(4, I32),
     ArrayType(3, I8),
     StructType((I32, I32)),
@@ -32,18 +32,10 @@ _AGGREGATES = (
     StructType((I8, I64, ArrayType(3, I16)), packed=True),
     IntType(24),
 )
-_BUFFER = ArrayType(512, I8)
-_TABLE = ArrayType(4, I32)
-_GLOBALS = (
-    Global("buffer", _BUFFER, Filler(_BUFFER, "zeroinitializer"), frozenset({"dso_local"}), 16),
-    Global(
-        "table",
-        _TABLE,
-        Aggregate(_TABLE, tuple(Constant(I32, number) for number in (1, 130, 0, 70000))),
-        frozenset({"dso_local", "constant"}),
-        4,
-    ),
-)
+_BYTES, _WORDS = ArrayType(512, I8), ArrayType(4, I32)
+_ENTRIES = Aggregate(_WORDS, tuple(Constant(I32, number) for number in (1, 130, 0, 70000)))
+_BUFFER = Global("buffer", _BYTES, Filler(_BYTES, "zeroinitializer"), frozenset({"dso_local"}), 16)
+_TABLE = Global("table", _WORDS, _ENTRIES, frozenset({"dso_local", "constant"}), 4)
 
 
 def element_type(b: Builder) -> Type:
@@ -87,8 +79,20 @@ def _load(b: Builder, pointer: Value) -> Value:
 
 @shape(3, 8, 1, 1)
 def index(b: Builder, x: Value) -> Value:
-    base = b.dice.early(_GLOBALS) if b.sometimes("globals", 0.4) else b.pointer()
+    base = _BUFFER if b.sometimes("globals", 0.4) else b.pointer()
     return _address(b, base, _as_index(b, x))
+
+
+@shape(1, 1, 0, 1)
+def look_up(b: Builder, x: Value) -> Value:
+    """A load from a constant table."""
+    if not b.on("globals"):
+        return _load(b, index(b, x))
+    flags = b.flags("getelementptr")
+    indices = (Constant(I64, 0), _as_index(b, x))
+    entry = b.emit("getelementptr", PTR, _TABLE, *indices, element=_TABLE.content, flags=flags)
+    b.visible.pop()  # So that nothing stores there.
+    return b.emit("load", I32, entry, align=4)
 
 
 @shape(3, 14, 1, 0)
@@ -143,14 +147,7 @@ def shared_load(b: Builder, pointer: Value) -> None:
 
 @shape(2, 2, 1, 1)
 def store(b: Builder, x: Value) -> None:
-    pointer = b.pointer()
-    if "table" not in (getattr(base, "name", "") for base in _bases(pointer)):
-        sinks.store(b, x, pointer, _alignment(b, x.type))
-
-
-def _bases(pointer: Value) -> list[Value]:
-    operands = getattr(pointer, "operands", ())
-    return [pointer, *(base for each in operands if each.type == PTR for base in _bases(each))]
+    sinks.store(b, x, b.pointer(), _alignment(b, x.type))
 
 
 @shape(0, 1, 1, 1, subject="pointer")

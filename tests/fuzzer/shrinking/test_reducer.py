@@ -1,0 +1,106 @@
+import pytest
+from llvmlite import binding
+
+from backend.ir.listing import ModuleText
+from backend.ir.model import Instruction
+from backend.ir.printer import print_module
+from fuzzer.shrinking import cause_of, outline_of, reduce, shrink, size_of
+from fuzzer.strategies import Recipe, draw_batch
+from tests.fuzzer.strategies.cases import body, swarmed
+
+
+def parse(text):
+    return ModuleText(text).definitions["f"].parse()
+
+
+def first(condition):
+    def still_fails(candidates):
+        binding.parse_assembly(print_module(candidates)).verify()
+        return next((at for at, each in enumerate(candidates) if condition(each)), None)
+
+    return still_fails
+
+
+def extends_a_sum(function):
+    return any(
+        node.opcode == "sext"
+        and isinstance(inner := node.operands[0], Instruction)
+        and inner.opcode == "add"
+        and "nsw" in inner.flags
+        for node in function.instructions()
+    )
+
+
+TANGLE = """
+define signext i16 @f(i24 noundef %x, ptr %p, i1 %c, i16 %unused) nounwind {
+entry:
+  %loaded = load i24, ptr %p, align 4
+  switch i24 %x, label %out [ i24 1, label %loop
+                              i24 2, label %out ]
+loop:
+  %k = phi i24 [ %loaded, %entry ], [ %sum, %loop ]
+  %sum = add nuw nsw i24 %k, 4093
+  %wide = sext i24 %sum to i48
+  %at = getelementptr inbounds [4 x i32], ptr %p, i48 %wide, i64 2
+  store i24 %x, ptr %at
+  br i1 %c, label %loop, label %out
+out:
+  %r = phi i16 [ 1, %entry ], [ 1, %entry ], [ 2, %loop ]
+  ret i16 %r
+}
+"""
+
+
+def test_the_minimal_counterexample():
+    original = parse(TANGLE)
+    before = print_module([original])
+    reduced = reduce(original, first(extends_a_sum), 60)
+    assert "define i64 @f(i32 %loaded) {" in print_module([reduced])
+    assert body(reduced) == [
+        "%sum = add nsw i32 %loaded, 1",
+        "%wide = sext i32 %sum to i64",
+        "ret i64 %wide",
+    ]
+    assert print_module([original]) == before
+
+
+def test_cases_of_one_bug_come_to_one_cause_and_are_known_beforehand():
+    cases = [each for each in swarmed(Recipe(focuses=("ext",)), 20) if extends_a_sum(each)][:10]
+    assert len(cases) == 10
+    for case in cases:
+        reduced = reduce(case, first(extends_a_sum), 60)
+        assert (size_of(reduced), cause_of(reduced)) == (3, "add nsw, sext")
+        assert outline_of(reduced) <= outline_of(case)
+
+
+def test_a_large_function_takes_few_calls():
+    chain = "".join(f"  %v{n + 1} = xor i32 %v{n}, {n}\n" for n in range(400))
+    chain = chain.replace("%v201 = xor", "%v201 = udiv")
+    calls = []
+
+    def divides(candidates):
+        calls.append(candidates)
+        return first(lambda f: any(n.opcode == "udiv" for n in f.instructions()))(candidates)
+
+    reduced = reduce(parse(f"define i32 @f(i32 %v0) {{\n{chain}  ret i32 %v400\n}}"), divides, 60)
+    assert size_of(reduced) == 2
+    assert len(calls) < 40
+
+
+def test_with_no_time_the_case_stays_as_it_is():
+    original = parse(TANGLE)
+    assert reduce(original, pytest.fail, 0) is original
+
+
+@pytest.mark.parametrize("seconds", [0, 60])
+def test_hypothesis_shrinks_the_very_case_that_failed(seconds):
+    recipe = Recipe(focuses=("ext",))
+    batch = draw_batch(recipe, 3, 64)
+    index = max(at for at, case in enumerate(batch) if extends_a_sum(case))
+    shrunk = shrink(recipe, 3, index, first(extends_a_sum), seconds)
+    assert extends_a_sum(shrunk)
+    assert shrunk.signature.name == f"f{index}"
+    if seconds:
+        assert size_of(shrunk) <= 5 < size_of(batch[index])
+    else:
+        assert body(shrunk) == body(batch[index])
