@@ -1,0 +1,58 @@
+"""`reduce`: a small finding from a user's own failing file."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import closing
+
+from backend.errors import InputError
+from backend.ir.listing import ModuleText
+from fuzzer.campaign.minimize import Minimizer
+from fuzzer.checking.examine import Setup
+from fuzzer.findings.finding import Finding
+from fuzzer.judge import Blame
+from fuzzer.shrinking import reduce
+from fuzzer.workers.interrupt import POLL_SECONDS, stop_request
+from fuzzer.workers.local import open_pool
+from fuzzer.workers.pool import Ended
+
+ROUND_SECONDS = 5.0
+"""The best case so far is handed over this often, so that an interrupt loses little."""
+
+
+def reduce_function(
+    setup: Setup, module: ModuleText, name: str, blame: Blame, seconds: float, jobs: int | None
+) -> Finding:
+    """The smallest form of a failing function that the time, or an interrupt, allows."""
+
+    def work(_: object) -> Iterator[Finding]:
+        minimizer = Minimizer(setup, blame, time.monotonic() + seconds)
+        function = module.definitions[name].parse()
+        if (finding := minimizer.confirm(function)) is None:
+            raise InputError(f"@{name} fails only within {module.origin}, and not on its own")
+        yield finding
+        budget = ROUND_SECONDS
+        while minimizer.seconds_left:
+            started = time.monotonic()
+            function = reduce(
+                function, minimizer.first_failing, min(budget, minimizer.seconds_left)
+            )
+            finished = time.monotonic() - started < budget
+            yield (finding := minimizer.confirm(function) or finding)
+            if finished:
+                return
+            budget *= 2
+
+    answers: list[object] = []
+    with stop_request() as stop, closing(open_pool(work, jobs)) as pool:
+        pool.submit(name)
+        while not stop.is_set() and not (answers and isinstance(answers[-1], Ended)):
+            answers += [answer for _, answer in pool.poll(POLL_SECONDS)]
+    end = answers[-1] if answers and isinstance(answers[-1], Ended) else Ended(lost="interrupted")
+    if end.own_bug:
+        raise RuntimeError(f"a bug in passproof:\n{end.own_bug}")
+    findings = [answer for answer in answers if isinstance(answer, Finding)]
+    if end.bad_input or not findings:
+        raise InputError(end.bad_input or f"cannot reduce @{name}: {end.lost}")
+    return findings[-1]

@@ -1,0 +1,209 @@
+"""The coordinator: it hands out jobs and counts the answers, and never runs a solver itself."""
+
+from __future__ import annotations
+
+import time
+from contextlib import closing
+from dataclasses import dataclass, replace
+from threading import Event
+
+from backend.errors import InputError
+from backend.ir.model import Function
+from backend.ir.printer import print_module
+from fuzzer.campaign.jobs import Batch, Drawn, Failure, Identify, Judged, Shrink, work
+from fuzzer.campaign.observer import Observer
+from fuzzer.campaign.plan import Plan, Summary
+from fuzzer.campaign.schedule import Schedule, recipe_for
+from fuzzer.campaign.seen import Seen
+from fuzzer.campaign.triage import REPEAT_SHARE, Triage
+from fuzzer.checking.tasks import cut_short
+from fuzzer.findings.finding import Finding
+from fuzzer.findings.shelf import Shelf
+from fuzzer.workers.interrupt import POLL_SECONDS, stop_request
+from fuzzer.workers.local import open_pool
+from fuzzer.workers.pool import Ended, Pool
+
+SHRINK_SECONDS = 10.0
+"""The budget for one failure."""
+GRACE_SECONDS = 3.0
+"""How long shrinking may go on after the time is up."""
+WIND_DOWN_SECONDS = 15.0
+"""How long it may go on after the last of a fixed number of cases."""
+OVERRUN_SECONDS = 1.5
+"""A shrink job that is this late is stopped."""
+
+
+def run_campaign(plan: Plan, observer: Observer | None = None) -> Summary:
+    """Fuzz to the plan's limit, or until Ctrl-C or SIGTERM."""
+    observer = observer or Observer()
+    with stop_request() as stop:
+        campaign = _Campaign(plan, observer)
+        with closing(_open_pool(plan, observer)) as pool:
+            return campaign.run(pool, stop)
+
+
+def _open_pool(plan: Plan, observer: Observer) -> Pool:
+    if plan.cluster is None:
+        return open_pool(work, plan.jobs)
+    from fuzzer.workers.cluster import ClusterPool
+
+    return ClusterPool(plan.cluster, work, Identify(plan.setup), observer.notice)
+
+
+@dataclass
+class _Fuzzing:
+    """A batch in flight."""
+
+    job: Batch
+    drawn: Drawn | None = None
+    judged: int = 0
+
+
+@dataclass
+class _Shrinking:
+    job: Shrink
+    started: float
+    shrunk: Finding | None = None
+
+
+class _Campaign:
+    def __init__(self, plan: Plan, observer: Observer) -> None:
+        self._started = time.monotonic()
+        self._plan = plan
+        self._observer = observer
+        recipe = recipe_for(plan.setup, plan.focuses, plan.corpus)
+        self._schedule = Schedule(plan.setup, recipe, plan.seed, plan.cases, bool(plan.save_cases))
+        self._triage = Triage(Shelf(plan.out, observer.unsaved))
+        self._summary = Summary(plan, entries=self._triage.entries)
+        self._seen = Seen()
+        self._kept: dict[int, Function] = {}
+        self._fuzzing: dict[int, _Fuzzing] = {}
+        self._shrinking: dict[int, _Shrinking] = {}
+        """Both by the id of the job."""
+        self._shrink_seconds = 0.0
+        self._fuzz_until = plan.seconds or float("inf")
+        self._shrink_until = self._fuzz_until + GRACE_SECONDS
+        if plan.save_cases:
+            plan.save_cases.write_text("")  # A path that will not do should fail now.
+
+    @property
+    def _now(self) -> float:
+        return time.monotonic() - self._started
+
+    def run(self, pool: Pool, stop: Event) -> Summary:
+        summary = self._summary
+        while not stop.is_set() and self._supply(pool):
+            for job, answer in pool.poll(POLL_SECONDS):
+                if isinstance(job, Batch):
+                    self._take_from_batch(pool, self._fuzzing[id(job)], answer)
+                else:
+                    self._take_from_shrink(self._shrinking[id(job)], answer)
+            summary.seconds = self._now
+            self._observer.progress(summary)
+        summary.entries, summary.interrupted = self._triage.close(), stop.is_set()
+        if self._plan.save_cases:
+            functions = [self._kept[number] for number in sorted(self._kept)]
+            text = print_module(functions, self._plan.setup.release)
+            self._plan.save_cases.write_text(text, encoding="utf-8")
+        return summary
+
+    def _supply(self, pool: Pool) -> bool:
+        """Stop what is late and fill the idle workers. Says whether the run goes on."""
+        now, limit = self._now, self._plan.max_findings
+        if limit and sum(entry.finding.shrunk for entry in self._triage.entries) >= limit:
+            self._fuzz_until = min(self._fuzz_until, now)
+        if self._schedule.exhausted and not self._fuzzing:
+            self._shrink_until = min(self._shrink_until, now + WIND_DOWN_SECONDS)
+        self._cancel_late(pool, now)
+        while len(self._fuzzing) + len(self._shrinking) < pool.size:
+            if shrink := self._next_shrink(pool.size, now):
+                self._shrinking[id(shrink)] = _Shrinking(shrink, now)
+                pool.submit(shrink)
+            elif now < self._fuzz_until and (batch := self._schedule.next_batch()):
+                self._start(pool, _Fuzzing(batch))
+            else:
+                break
+        cases_left = now < self._fuzz_until and not self._schedule.exhausted
+        return bool(cases_left or self._fuzzing or self._shrinking)
+
+    def _cancel_late(self, pool: Pool, now: float) -> None:
+        # A new finding comes before the last cases: it must be shrunk when the time is up.
+        hurried = self._triage.has_new_symptom and now > self._fuzz_until - GRACE_SECONDS
+        if now >= self._fuzz_until or hurried:
+            self._fuzz_until = min(self._fuzz_until, now)
+            while self._fuzzing:
+                pool.cancel(self._fuzzing.popitem()[1].job)
+        for shrinking in list(self._shrinking.values()):
+            if now > shrinking.started + shrinking.job.seconds + OVERRUN_SECONDS:
+                pool.cancel(shrinking.job)
+                self._take_from_shrink(shrinking, Ended())
+
+    def _next_shrink(self, workers: int, now: float) -> Shrink | None:
+        seconds = min(SHRINK_SECONDS, self._shrink_until - now)
+        if seconds <= 0:
+            return None
+        typical = self._shrink_seconds / max(1, self._triage.attempts)
+        if now + typical > min(self._fuzz_until, self._shrink_until):
+            share = 1.0
+        elif self._schedule.exhausted and not self._fuzzing:
+            share = (
+                REPEAT_SHARE  # Nothing is left to fuzz, so all that is unexplained gets its turn.
+            )
+        else:
+            share = (self._shrink_seconds + typical * len(self._shrinking)) / (now * workers)
+        failure = self._triage.next_failure(share)
+        return failure and Shrink(failure, seconds)
+
+    def _start(self, pool: Pool, fuzzing: _Fuzzing) -> None:
+        self._fuzzing[id(fuzzing.job)] = fuzzing
+        pool.submit(fuzzing.job)
+
+    def _take_from_batch(self, pool: Pool, fuzzing: _Fuzzing, answer: object) -> None:
+        batch = fuzzing.job
+        if isinstance(answer, Drawn):
+            fuzzing.drawn = answer
+            self._schedule.report(batch, answer)
+        elif isinstance(answer, Judged):
+            self._count(fuzzing, answer)
+        elif isinstance(answer, Ended):
+            del self._fuzzing[id(batch)]
+            if fuzzing.drawn is None:
+                self._give_up(batch, answer)
+            elif fuzzing.judged < len(fuzzing.drawn.sizes):
+                self._count(fuzzing, Judged(cut_short(f"f{batch.first + fuzzing.judged}", answer)))
+                if fuzzing.judged < len(fuzzing.drawn.sizes):
+                    self._start(pool, replace(fuzzing, job=replace(batch, resume=fuzzing.judged)))
+
+    def _give_up(self, batch: Batch, end: Ended) -> None:
+        """A batch failed before its first verdict. At the start, that is the user's settings."""
+        if end.bad_input and not self._summary.tally.total:
+            raise InputError(end.bad_input)
+        self._schedule.report(batch, None)
+        where = f"batch {batch.number} of seed {self._plan.seed}"
+        self._summary.tally.add_own_bug(end.own_bug or end.bad_input or end.lost, where)
+
+    def _count(self, fuzzing: _Fuzzing, judged: Judged) -> None:
+        summary, drawn, index = self._summary, fuzzing.drawn, fuzzing.judged
+        assert drawn is not None
+        fuzzing.judged += 1
+        new = self._seen.add(drawn.digests[index])
+        summary.distinct += new
+        summary.instructions += drawn.sizes[index]
+        summary.tally.add(judged.outcome, judged.text, repeat=not new)
+        if drawn.functions:
+            self._kept[fuzzing.job.first + index] = drawn.functions[index]
+        if judged.rough:
+            rough = replace(judged.rough, seed=self._plan.seed)
+            self._triage.add(Failure(rough, fuzzing.job, index, self._now))
+
+    def _take_from_shrink(self, shrinking: _Shrinking, answer: object) -> None:
+        if isinstance(answer, Finding):
+            shrinking.shrunk = answer
+        elif isinstance(answer, Ended):
+            del self._shrinking[id(shrinking.job)]
+            self._shrink_seconds += self._now - shrinking.started
+            failure = shrinking.job.failure
+            if problem := answer.own_bug or answer.bad_input:
+                self._summary.tally.add_own_bug(problem, failure.rough.case)
+            if entry := self._triage.settle(failure, shrinking.shrunk):
+                self._observer.found(entry)

@@ -1,0 +1,51 @@
+"""The command line. Each command is a module, and only the one that runs is imported."""
+
+from __future__ import annotations
+
+import gc
+import sys
+from importlib import import_module
+
+from backend.errors import InputError, UnsupportedError
+
+COMMANDS = ("fuzz", "check", "prove", "replay", "reduce", "compile", "generate", "faults")
+HELP = """Find miscompiles: generate LLVM IR, compile it, and prove every pass.
+
+Exit status: 0 nothing wrong, 1 something refuted or crashed, 2 bad usage or unreadable input,
+3 nothing wrong found, but not all decided."""
+
+
+def main() -> None:
+    gc.set_threshold(200_000)  # Collecting while modules load is a tenth of the start-up.
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command line, and give its exit status."""
+    import typer
+
+    from fuzzer.cli.options import with_groups
+    from fuzzer.cli.output import ExitStatus, complain
+
+    app = typer.Typer(
+        help=HELP,
+        callback=lambda: None,
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for name in [each for each in COMMANDS if each in arguments[:1]] or COMMANDS:
+        app.command(name)(with_groups(getattr(import_module(f"{__name__}.{name}"), name)))
+    try:
+        app(arguments, prog_name="passproof")
+    except SystemExit as end:
+        return int(end.code or 0)
+    except (InputError, UnsupportedError) as error:
+        complain(f"unsupported: {error}" if isinstance(error, UnsupportedError) else str(error))
+        return ExitStatus.BAD_INPUT if isinstance(error, InputError) else ExitStatus.UNDECIDED
+    except OSError as error:
+        complain(": ".join(filter(None, (error.filename, error.strerror or str(error)))))
+        return ExitStatus.BAD_INPUT
+    return ExitStatus.FINE

@@ -1,0 +1,105 @@
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from backend.compiler import Options
+from fuzzer.campaign.observer import Observer
+from fuzzer.campaign.plan import DEFAULT_SECONDS, Entry, Plan, Summary, fresh_seed
+from fuzzer.checking.examine import Setup
+from fuzzer.cli import options as shared
+from fuzzer.cli.output import ExitStatus, print_json
+from fuzzer.cli.verdicts import warn_of_own_bugs
+from fuzzer.findings.finding import Finding
+from fuzzer.findings.store import DEFAULT_FOLDER
+from fuzzer.judge import Settings
+from fuzzer.reports import campaign as reports
+from fuzzer.reports.progress import StatusLine
+from smt.verdict import Limits
+
+LEAST_DECIDED = 0.05
+"""A run that decides a smaller share of its cases has tested next to nothing."""
+
+
+def fuzz(
+    *,
+    focus: shared.Focus = None,
+    time: Annotated[
+        float | None,
+        Option(metavar="SECONDS", help=f"How long. Default, without --cases: {DEFAULT_SECONDS:g}."),
+    ] = None,
+    cases: Annotated[int | None, Option(min=1, metavar="N", help="How many cases.")] = None,
+    max_findings: Annotated[
+        int | None, Option(min=1, metavar="N", help="Stop at this many findings.")
+    ] = None,
+    seed: shared.Seed = None,
+    out: Annotated[Path, Option(metavar="DIR", help="Where findings go.")] = DEFAULT_FOLDER,
+    save_cases: Annotated[
+        Path | None, Option(metavar="FILE", help="Write all the cases as one module.")
+    ] = None,
+    corpus: Annotated[
+        Path | None, Option(metavar="DIR", help="Also mutate the .ll files there.")
+    ] = None,
+    options: Options,
+    baseline: shared.Baseline = None,
+    only_pass: shared.OnlyPass = None,
+    proving: shared.Proving,
+    jobs: shared.Jobs = None,
+    cluster: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
+    as_json: shared.AsJson = False,
+) -> None:
+    """Generate functions, compile them, and prove every pass."""
+    from fuzzer.campaign.run import run_campaign
+
+    plan = Plan(
+        Setup(options, Settings(proving.limits(Limits()), only_pass), baseline, proving.audit),
+        shared.focuses_in(focus),
+        shared.positive("--time", time) or (None if cases else DEFAULT_SECONDS),
+        cases,
+        max_findings,
+        fresh_seed() if seed is None else seed,
+        out,
+        corpus,
+        save_cases,
+        jobs,
+        cluster,
+    )
+    with closing(StatusLine()) as line:
+        summary = run_campaign(plan, LiveReport(line))
+    if as_json:
+        print_json(reports.summary_json(summary))
+    else:
+        print(reports.summary_text(summary))
+    warn_of_own_bugs(summary.tally)
+    raise Exit(exit_status(summary))
+
+
+def exit_status(summary: Summary) -> ExitStatus:
+    if summary.entries:
+        return ExitStatus.WRONG
+    tested = summary.tally.decided > LEAST_DECIDED * summary.tally.total
+    return ExitStatus.FINE if tested else ExitStatus.UNDECIDED
+
+
+class LiveReport(Observer):
+    def __init__(self, line: StatusLine) -> None:
+        self._line = line
+        self._started = False
+
+    def progress(self, summary: Summary) -> None:
+        if not self._started:
+            self._started = True
+            self._line.say(f"Fuzzing with seed {summary.plan.seed}")
+        self._line.update(lambda: reports.progress_text(summary))
+
+    def found(self, entry: Entry) -> None:
+        self._line.say(reports.headline(entry.finding, entry.path))
+
+    def unsaved(self, finding: Finding, problem: str) -> None:
+        self._line.say("\n".join((f"passproof: {problem}", *reports.finding_text(finding))))
+
+    def notice(self, message: str) -> None:
+        self._line.say(f"passproof: {message}")

@@ -1,0 +1,30 @@
+from typing import Annotated
+
+from typer import Option
+
+from backend.compiler import Options
+from fuzzer.campaign.plan import fresh_seed
+from fuzzer.checking.examine import Setup
+from fuzzer.cli.options import AsJson, Focus, Llvm, Seed, Target, focuses_in
+from fuzzer.cli.output import print_json
+
+
+def generate(
+    cases: Annotated[int, Option(min=1, metavar="N", help="How many functions.")] = 10,
+    focus: Focus = None,
+    seed: Seed = None,
+    target: Target = None,
+    llvm: Llvm = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print generated functions as one module."""
+    from backend.ir.printer import print_module
+    from fuzzer.campaign.schedule import draw_cases
+
+    seed = fresh_seed() if seed is None else seed
+    setup = Setup(Options(llvm=llvm, target=target))
+    text = print_module(draw_cases(setup, focuses_in(focus), seed, cases), setup.release)
+    if as_json:
+        print_json({"seed": seed, "cases": cases, "module": text})
+    else:
+        print(f"; seed {seed}\n{text}", end="")

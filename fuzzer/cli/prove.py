@@ -1,0 +1,28 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit
+
+from fuzzer.checking.examine import Setup
+from fuzzer.checking.pairs import pair_tasks, read
+from fuzzer.cli.options import AsJson, Jobs, Proving
+from fuzzer.cli.verdicts import report, run_with_progress
+from fuzzer.judge import Settings
+from smt.verdict import Limits
+
+
+def prove(
+    source: Annotated[Path, Argument(metavar="SRC")],
+    target: Annotated[Path | None, Argument(metavar="[TGT]")] = None,
+    *,
+    proving: Proving,
+    jobs: Jobs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Prove that one function refines another.
+
+    Two modules are paired by function name. In one file, @src goes with @tgt, and @srcX with @tgtX.
+    """
+    setup = Setup(settings=Settings(proving.limits(Limits())), audit=proving.audit)
+    tasks = pair_tasks(read(source), read(target) if target else None, setup)
+    raise Exit(report(run_with_progress(tasks, jobs), setup, as_json))

@@ -1,0 +1,1 @@
+"""Saved counterexamples: what one holds, its folder, and how it is replayed."""

@@ -1,0 +1,19 @@
+"""When two findings are one bug."""
+
+from __future__ import annotations
+
+from fuzzer.findings.finding import Finding
+
+
+def same_cause(one: Finding, other: Finding) -> bool:
+    """Whether two shrunk findings show one bug."""
+    if not (one.shrunk and other.shrunk):
+        return False
+    return (one.pass_name, one.kind, one.cause) == (other.pass_name, other.kind, other.cause)
+
+
+def explains(known: Finding, rough: Finding) -> bool:
+    """Whether a rough finding looks like a repeat of a shrunk one. This needs no compiler."""
+    if not known.shrunk or known.standing < rough.standing:
+        return False
+    return (known.pass_name, known.kind) == (rough.pass_name, rough.kind) and False

@@ -1,0 +1,83 @@
+"""One counterexample, with all that it takes to show and replay it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import IntEnum
+
+from backend.compiler import Identity, Options
+from fuzzer.checking.examine import Outcome
+from fuzzer.judge import Blame, Settings
+from smt.verdict import Status
+
+FUNCTION = "f"
+"""The name of the function in every case."""
+
+_PARTICULARS = re.compile(r"""0x[0-9a-f]+|[%@$][\w.]+|\d+|'[^']*'""")
+
+
+class Standing(IntEnum):
+    """How much a failure matters. One never hides a failure of a higher standing."""
+
+    LATENT = 0
+    PLAIN = 1
+    EXECUTED = 2
+
+    @classmethod
+    def of(cls, blame: Blame) -> Standing:
+        return cls.EXECUTED if blame.executed else cls.LATENT if blame.latent else cls.PLAIN
+
+
+def kind_of(blame: Blame) -> str:
+    """`value`, `poison`, `ub`, `memory` or `crashed`."""
+    verdict = blame.step.verdict
+    return (verdict.kind or verdict.status).value
+
+
+def symptom_of(blame: Blame) -> tuple[str, str, str]:
+    """What must stay the same: the pass, the kind, and for a crash the gist of its message."""
+    verdict = blame.step.verdict
+    message = verdict.reason.partition("\n")[0] if verdict.status is Status.CRASHED else ""
+    return blame.step.pass_name, kind_of(blame), _PARTICULARS.sub("_", message)[:100]
+
+
+def fails_alike(outcome: Outcome, blame: Blame) -> bool:
+    """Whether an outcome has the same symptom, and matters no less."""
+    own = outcome.result.blame
+    if not (outcome.fails and own):
+        return False
+    return symptom_of(own) == symptom_of(blame) and Standing.of(own) >= Standing.of(blame)
+
+
+@dataclass(frozen=True)
+class Finding:
+    case: str
+    """A module that stock LLVM reads."""
+    instructions: int
+    blame: Blame
+    compiler: Identity
+    options: Options
+    settings: Settings
+    cause: str = ""
+    """The canonical form of the shrunk case, or of a crash's message. Empty while it is rough."""
+    seed: int | None = None
+    hits: int = 1
+    found: datetime = field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
+
+    @property
+    def pass_name(self) -> str:
+        return self.blame.step.pass_name
+
+    @property
+    def kind(self) -> str:
+        return kind_of(self.blame)
+
+    @property
+    def standing(self) -> Standing:
+        return Standing.of(self.blame)
+
+    @property
+    def shrunk(self) -> bool:
+        return bool(self.cause)

@@ -1,0 +1,1 @@
+"""What a run tells people, as text, and scripts, as JSON."""

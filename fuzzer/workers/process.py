@@ -1,0 +1,95 @@
+"""One forked worker. A solver may crash, hang or eat memory in it, and the run goes on.
+
+`multiprocessing.Process` will not do: a Dask worker may not start one, and it outlives `kill -9`.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import gc
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection, Pipe
+from typing import NoReturn
+
+from fuzzer.workers.pool import Work, perform
+
+COLLECT_EVERY = 200_000
+"""Allocations between garbage collections. Terms and instructions are many, and seldom cyclic."""
+
+_in_worker = False
+
+
+@contextmanager
+def watchdog(seconds: float) -> Iterator[None]:
+    """In a worker, have the kernel end the process after this long, even inside a solver."""
+    if not _in_worker:
+        yield
+        return
+    signal.setitimer(signal.ITIMER_REAL, min(seconds, 1e8))
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+class Worker:
+    """The parent's handle on a worker, which leads a process group that holds its compilers."""
+
+    def __init__(self, work: Work) -> None:
+        self.job: object = None
+        self.connection, theirs = Pipe()
+        lifeline, self._lifeline = os.pipe()
+        self.pid = os.fork()
+        if self.pid == 0:
+            _serve(work, theirs, lifeline)
+        theirs.close()
+        os.close(lifeline)
+
+    def resident_bytes(self) -> int:
+        import psutil
+
+        return psutil.Process(self.pid).memory_info().rss
+
+    def stop(self) -> str:
+        """End the worker and its children, and say how it ended."""
+        for kill in (os.kill, os.killpg):
+            with suppress(ProcessLookupError, PermissionError):
+                kill(self.pid, signal.SIGKILL)
+        code = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+        self.connection.close()
+        os.close(self._lifeline)
+        if code == -signal.SIGALRM:
+            return "the prover hung and was stopped"
+        cause = signal.strsignal(-code) if code < 0 else f"status {code}"
+        return f"the worker process died ({cause})"
+
+
+def _serve(work: Work, connection: Connection, lifeline: int) -> NoReturn:
+    try:
+        _detach(connection.fileno(), lifeline)
+        while True:
+            for answer in perform(work, connection.recv()):
+                connection.send(answer)
+    finally:
+        os._exit(1)
+
+
+def _detach(connection: int, lifeline: int) -> None:
+    global _in_worker
+    _in_worker = True
+    gc.freeze()
+    gc.set_threshold(COLLECT_EVERY)
+    os.setpgid(0, 0)
+    signal.set_wakeup_fd(-1)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM, signal.SIGIO):
+        signal.signal(number, signal.SIG_DFL)
+    os.dup2(2, 1)  # Standard output is the report's alone.
+    for inherited in set(map(int, os.listdir("/dev/fd"))) - {0, 1, 2, connection, lifeline}:
+        with suppress(OSError):
+            os.close(inherited)
+    # When the parent dies, this pipe closes and the kernel sends the whole group a fatal SIGIO.
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
