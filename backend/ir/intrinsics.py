@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+from backend.ir.model import Constant
 from backend.ir.types import (
     I1,
     I8,
     I32,
+    I64,
     VOID,
     IntType,
     PointerType,
@@ -26,6 +28,7 @@ _POINTER = re.compile(r"(\.(?:v\d+)?p\d+)(?=\.|$)")
 _TYPE_SUFFIX = re.compile(r"\.(?:v\d+)?(?:[ip]\d|b?f\d).*")
 _POINTEE = re.compile(r"(\.(?:v\d+)?p\d+)(?:p\d+)*(?:v\d+)?[if]\d+(?=\.|$)")
 
+_REDUCTIONS = ("add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax")
 _SHAPES = {
     name: shape.split()
     for shape, names in {
@@ -39,10 +42,7 @@ _SHAPES = {
         "checked T T": " ".join(
             f"{s}{op}.with.overflow" for s in "su" for op in ("add", "sub", "mul")
         ),
-        "lane T": " ".join(
-            f"vector.reduce.{op}"
-            for op in ["add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax"]
-        ),
+        "lane T": " ".join(f"vector.reduce.{operation}" for operation in _REDUCTIONS),
         "void i1": "assume",
         "void": "trap",
         "void ptr ptr integer i1": "memcpy memmove memcpy.inline",
@@ -76,6 +76,13 @@ def name_for(name: str, release: int) -> str:
         result = "" if has(release, "short-reduction-names") else f".{lane}"
         return f"llvm.experimental.vector.reduce.{operation}{result}.{vector}"
     return name if has(release, "ptr") else _POINTER.sub(r"\1i8", name)
+
+
+def implied_operands(name: str, count: int, release: int) -> list[Constant]:
+    """What `release` wants before the `count` operands: a lifetime marker once had a size."""
+    if name.startswith("llvm.lifetime.") and count == 1 and not has(release, "unsized-lifetimes"):
+        return [Constant(I64, 2**64 - 1)]
+    return []
 
 
 def feature_of(name: str) -> str:

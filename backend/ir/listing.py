@@ -53,10 +53,13 @@ class ModuleText:
         try:
             if Path(path).stat().st_size > MAX_FILE_BYTES:
                 raise InputError(f"{path}: {_TOO_LARGE}")
-            with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
+            with open(path, encoding="utf-8-sig") as file:
                 return ModuleText(file.read(MAX_FILE_BYTES + 1), str(path))
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from None
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise InputError(f"{path}:{line}: not UTF-8 text") from None
 
     def extract(self, names: Iterable[str]) -> str:
         """A module with these bodies and only what they use, less debug information."""
@@ -88,7 +91,7 @@ class Listing:
         symbols = self.module._symbols
         with symbols.reading():
             function = BodyReader(self.text, self.line, symbols).function(self.token)
-        verify(function, self.module.origin)
+        verify(function, self.module.origin, self.line)
         return function
 
     def standalone(self) -> str:

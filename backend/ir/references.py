@@ -23,16 +23,13 @@ _KIND_ORDER = "%$@#!"
 class References:
     def __init__(self, outline: Outline) -> None:
         self._entities = outline.entities
-        self._seen_by_others: dict[str, tuple[str, list[str]]] = {}
+        self._seen_by_others: dict[str, tuple[str, set[str]]] = {}
         self._agreements = WeakKeyDictionary[References, dict[str, bool]]()
 
-    def _uses(self, token: str, text: str) -> list[str]:
-        tokens = spaced(text).split()
-        if "comdat" in text:
-            tokens.append(f"${token[1:]}")
-        return list(self._entities.keys() & tokens)
+    def _uses(self, token: str, text: str) -> set[str]:
+        return self._entities.keys() & _mentions(token, text)
 
-    def _outside(self, token: str) -> tuple[str, list[str]]:
+    def _outside(self, token: str) -> tuple[str, set[str]]:
         """An entity's text as other functions need it, and what that text refers to."""
         if token not in self._seen_by_others:
             entity = self._entities[token]
@@ -67,19 +64,23 @@ class References:
             return [_NUMBERED_GLOBAL.sub(_as_name, texts[token]) for token in order]
         return [texts[token] for token in order]
 
-    def _bodies_needed(self, text: str, uses: list[str]) -> list[str]:
+    def _bodies_needed(self, text: str, uses: set[str]) -> list[str]:
         """An alias and a block address cannot refer to a mere declaration."""
         if "blockaddress" in text:
             tokens = spaced(text).split()
-            return [tokens[at + 2] for at, word in enumerate(tokens[:-2]) if word == "blockaddress"]
-        return [use for use in uses if self._entities[use].body_at] if _ALIAS.match(text) else []
+            uses = uses & {
+                tokens[at + 2] for at, word in enumerate(tokens[:-2]) if word == "blockaddress"
+            }
+        elif not _ALIAS.match(text):
+            return []
+        return [use for use in uses if self._entities[use].body_at]
 
     def agree(self, other: References, function: str) -> bool:
         """Whether all that the function refers to reads the same in both modules."""
         known = self._agreements.setdefault(other, {})
-        text = self._entities[function].text
-        uses = self._uses(function, text)
-        if set(uses) != set(other._uses(function, text)):
+        mentions = _mentions(function, self._entities[function].text)
+        uses = self._entities.keys() & mentions
+        if uses != other._entities.keys() & mentions:
             return False
         return all(use == function or self._agree_from(use, other, known) for use in uses)
 
@@ -108,7 +109,12 @@ class References:
             return False
         (text, uses), (other_text, other_uses) = self._outside(token), other._outside(token)
         same_text = mine.head == theirs.head if mine.body_at else text == other_text
-        return same_text and set(uses) == set(other_uses)
+        return same_text and uses == other_uses
+
+
+def _mentions(token: str, text: str) -> list[str]:
+    """A bare `comdat` is the one that has the entity's own name."""
+    return spaced(text).split() + [f"${token[1:]}"] * ("comdat" in text)
 
 
 def _as_name(match: re.Match[str]) -> str:

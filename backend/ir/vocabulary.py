@@ -1,5 +1,7 @@
 """The words of LLVM IR, by the part that they play."""
 
+import re
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -75,8 +77,30 @@ ATTRIBUTES = TYPE_ATTRIBUTES | _words("""
     sspreq sspstrong strictfp swiftasync swifterror swiftself uwtable vscale_range willreturn
     writable writeonly zeroext""")
 
-_CONVENTION_PREFIXES = ("amdgpu_", "aarch64_", "spir_", "ptx_", "riscv_", "cc")
+
+def _list_of(item: str) -> str:
+    return f"{item}(, {item})*"
+
+
+ATTRIBUTE_ARGUMENTS = {
+    **dict.fromkeys(_words("align alignstack dereferenceable dereferenceable_or_null"), r"\d+"),
+    **dict.fromkeys(_words("allocsize vscale_range"), _list_of(r"\d+")),
+    "allockind": r'".*"',
+    "captures": _list_of(r"(ret: )?(none|address|address_is_null|provenance|read_provenance)"),
+    "dead_on_return": r"\d*",
+    "initializes": _list_of(r"\(-?\d{1,20}, -?\d{1,20}\)"),
+    "memory": _list_of(r"(\w+: )?(none|read|write|readwrite)"),
+    "nofpclass": r"[\w ]+",
+    "range": r".+",
+    "uwtable": r"|sync|async",
+}
+"""A pattern for the argument of each attribute that has one."""
+
+_CONVENTION = re.compile(
+    r"(c|fast|cold|tail|ghc|anyreg|hhvm|swift|swifttail|graal|\w+_\w+)cc|cc\d*"
+    r"|(amdgpu|aarch64|spir|ptx|riscv)_\w+"
+)
 
 
 def is_calling_convention(word: str) -> bool:
-    return word.isidentifier() and (word.endswith("cc") or word.startswith(_CONVENTION_PREFIXES))
+    return _CONVENTION.fullmatch(word) is not None

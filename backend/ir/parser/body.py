@@ -6,6 +6,7 @@ from bisect import bisect_right
 
 from backend.errors import InputError, UnsupportedError
 from backend.ir.model import Block, Function, Instruction
+from backend.ir.names import is_plain
 from backend.ir.parser.instructions import FORMS, InstructionReader
 from backend.ir.types import VOID
 from backend.ir.typing_rules import type_error
@@ -61,7 +62,7 @@ class BodyReader(InstructionReader):
     def _attachments(self, node: Instruction) -> None:
         attached = {}
         while self.accept(","):
-            if self.peek()[:1] != "!":
+            if self.peek()[:1] != "!" or not is_plain(self.peek()[1:]):
                 raise self.expected("metadata")
             kind = self.take()[1:]
             attached[kind] = self.metadata()

@@ -7,7 +7,7 @@ from backend.ir.model import Argument, Attributes, Global, Metadata, Signature
 from backend.ir.names import unquote
 from backend.ir.parser.values import ValueReader
 from backend.ir.types import PTR, PointerType
-from backend.ir.vocabulary import ADDRESS_KEYWORDS, KEYWORD_ORDER, is_calling_convention
+from backend.ir.vocabulary import ADDRESS_KEYWORDS, CASTS, KEYWORD_ORDER, is_calling_convention
 
 _KEYWORDS = ADDRESS_KEYWORDS.union(*KEYWORD_ORDER, ["externally_initialized"])
 _PLACEMENTS = ("section", "partition", "code_model")
@@ -83,7 +83,10 @@ class HeaderReader(ValueReader):
         if self.peek() in ("gc", "prefix", "prologue"):
             raise UnsupportedError(f"function with {self.peek()}")
         if self.accept("personality"):
-            self.typed_constant()
+            # It matters only to `invoke` and its kin, which are not modelled.
+            self.type()
+            if self.take() in CASTS:
+                self.group_text()
             return True
         return self._placement() or self._attachment()
 
@@ -147,6 +150,8 @@ class HeaderReader(ValueReader):
         self.at = 2
         self.expect("=")
         self.expect("{")
+        if any(token[:1] == "#" for token in self.tokens[self.at :]):
+            raise self.error("an attribute group cannot refer to another")
         attributes = self.attributes()
         # Only a newer LLVM's output holds words that are unknown here, and it puts them in groups.
         while self.peek().isidentifier():

@@ -30,6 +30,7 @@ from backend.ir.vocabulary import (
     TAIL_MARKERS,
 )
 
+_WITH_INDICES = ("extractvalue", "insertvalue")
 _ASSEMBLY_MARKS = ("sideeffect", "alignstack", "inteldialect", "unwind")
 
 
@@ -74,7 +75,7 @@ class InstructionReader(LocalReader):
             self.expect(",")
         node.operands.append(self.value(self.type()))
         while self._more():
-            if self.tokens[self.at].isdigit():
+            if opcode in _WITH_INDICES and self.peek().isdigit():
                 node.indices += (self.number(),)
             else:
                 node.operands.append(self.value(self.type()))

@@ -66,7 +66,7 @@ class LocalReader(HeaderReader):
             if len(token) > 11 or int(token[1:]) < self.next_number:
                 raise self.error(f"{token[:20]} is out of order: the next is %{self.next_number}")
             self.next_number = int(token[1:]) + 1
-        elif token == "%":
+        elif token in ("%", '%""'):
             raise self.error("expected a name after '%'")
         if (token in self.values or token in self.blocks) and self.awaited.pop(token, None) is None:
             raise self.error(f"{token} is defined twice")
@@ -85,8 +85,13 @@ class LocalReader(HeaderReader):
 
     def define(self, token: str, node: Instruction) -> Instruction:
         """Name an instruction. The stand-in that earlier uses hold becomes that instruction."""
+        if token >= "%A" and token not in self.values and token not in self.blocks:
+            # Most names are new, unquoted and no numbers.
+            node.name = token[1:]
+            self.values[token] = node
+            return node
         token = self._claim(token)
-        node.name = unquote(token[1:]) if token[1] == '"' else token[1:]
+        node.name = unquote(token[1:])
         if token in self.blocks:
             raise self.error(f"{token} is a value, but is used as a label")
         stand_in = self.values.setdefault(token, node)

@@ -14,13 +14,14 @@ _NAME = rf"(?:[-\w$.\\]++|{STRING})"
 _START = (
     r"(?:(?:define|declare|source_filename|uselistorder(?:_bb)?|deplibs)(?![-\w$.:])"
     r"|module\s+asm|target\s+(?:triple|datalayout)|attributes\s+#\d+"
-    rf"|[@%!$^]{_NAME}(?=\s*=))"
+    rf"|[@!$^]{_NAME}(?=\s*=)|%{_NAME}(?=\s*=\s*type\b))"
 )
-_ENTITY = re.compile(rf'\s*+({_START})(?:(?<=define)|(?:\s*+(?!{_START})(?:[^\s"]++|{STRING}))*+)')
+_OPENING = re.compile(rf"\s*+({_START})")
+_UP_TO_THE_NEXT = re.compile(rf'(?:\s*+(?!{_START})(?:[^\s"]++|{STRING}))*+')
 _SETTING = re.compile(rf"(?:target\s+(\w+)\s*=|source_filename\s*=|module\s+asm)\s*({STRING})")
 _FUNCTION_NAME = re.compile(rf'(?:[^@"]++|{STRING})*+(@{_NAME})\s*\(')
-_HEADER_MARK = re.compile(rf"[(){{}}]|!{{|{STRING}")
-_BODY_MARK = re.compile(rf"[{{}}]|{STRING}")
+_HEADER_MARK = re.compile(rf"\(|\)|{{|}}|!{{|{STRING}")
+_BODY_MARK = re.compile(rf"{{|}}|{STRING}")
 _LEGAL = re.compile(rf"(?:[-+\w\s$.,=()\[\]{{}}<>*|%@#!:^\\]++|{STRING})*+", re.ASCII)
 
 
@@ -51,8 +52,8 @@ class Outline:
         self._line, self._counted = 1, 0
         self._check_characters()
         position = 0
-        while match := _ENTITY.match(self._text, position):
-            position = self._add(match[1], match.start(1), match.end())
+        while match := _OPENING.match(self._text, position):
+            position = self._add(match[1], match.start(1))
         self._expect_nothing(position, len(self._text))
 
     def _line_at(self, position: int) -> int:
@@ -75,9 +76,11 @@ class Outline:
             found = rest.split(None, 1)[0][:40]
             raise self._error(end - len(rest), f"expected a top-level entity, found '{found}'")
 
-    def _add(self, opening: str, start: int, end: int) -> int:
+    def _add(self, opening: str, start: int) -> int:
         """Record the entity at `start`, and say where it ends."""
-        key, body_at = opening, 0
+        key, body_at, end = opening, 0, start + len(opening)
+        if opening != "define" and (rest := _UP_TO_THE_NEXT.match(self._text, end)):
+            end = rest.end()
         if opening in ("define", "declare"):
             name = _FUNCTION_NAME.match(self._text, start)
             if not name or (opening == "declare" and name.end() > end):

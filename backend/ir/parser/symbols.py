@@ -13,6 +13,7 @@ from backend.ir.names import unquote
 from backend.ir.parser.cursor import Cursor
 from backend.ir.parser.headers import HeaderReader
 from backend.ir.parser.outline import Outline
+from backend.ir.parser.tokens import spaced
 from backend.ir.types import ArrayType, OtherType, StructType, Type
 
 
@@ -25,6 +26,7 @@ class Symbols:
         self._groups: dict[str, Attributes] = {}
         self._globals: dict[str, Global | Signature] = {}
         self._nodes: dict[str, Metadata] = {}
+        self._labels: dict[str, set[str]] = {}
         self._unfinished: list[Callable[[], None]] = []
 
     @contextmanager
@@ -81,13 +83,8 @@ class Symbols:
     def attribute_group(self, token: str) -> Attributes:
         """LLVM takes a group that is not defined for an empty one."""
         if token not in self._groups:
-            self._groups[token] = {}
-            if token in self.outline.entities:
-                try:
-                    self._groups[token] = self._reader(token, None).attribute_group()
-                except BaseException:
-                    del self._groups[token]
-                    raise
+            defined = token in self.outline.entities
+            self._groups[token] = self._reader(token, None).attribute_group() if defined else {}
         return self._groups[token]
 
     def global_value(self, token: str, user: Cursor) -> Global | Signature:
@@ -101,6 +98,17 @@ class Symbols:
                 signature.name = current_name(signature.name)
                 reader.expect_end()
         return self._globals[token]
+
+    def has_block(self, function: str, label: str) -> bool:
+        """Old releases print no label for a numbered block, so any number may be one."""
+        entity = self.outline.entities.get(function)
+        if entity is None or not entity.body_at:
+            return False
+        if function not in self._labels:
+            self._labels[function] = {
+                word for word in spaced(entity.text).split() if word[-1] == ":"
+            }
+        return label[1:].isdigit() or f"{label[1:]}:" in self._labels[function]
 
     def metadata(self, token: str, user: Cursor) -> Metadata:
         if token not in self._nodes:

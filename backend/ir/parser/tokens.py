@@ -15,13 +15,14 @@ def _parenthesised(depth: int) -> str:
 
 
 _GROUP = _parenthesised(5)
+_DEBUG_CALL = rf"call(?: addrspace\(\d+\))?\s+void\s+@llvm\.dbg\.\w+{_GROUP}(?: #\d+)?"
 _DEBUG_INFO = (
     rf"#dbg_\w+{_GROUP}"
-    rf"|(?:tail |)call(?: addrspace\(\d+\))? void @llvm\.dbg\.\w+{_GROUP}(?: #\d+)?"
+    rf"|tail {_DEBUG_CALL}|{_DEBUG_CALL}"
     rf"|!(?:dbg|DIAssignID|heapallocsite)\s+!(?:\d+|\w+{_GROUP})"
 )
-_COMMENT_OR_STRING = re.compile(rf"({STRING}|;[^\n]*)")
-_DEBUG_COMMENT_OR_STRING = re.compile(rf"({STRING}|;[^\n]*|{_DEBUG_INFO})")
+_COMMENT_OR_STRING = rf"({STRING}|;.*)"
+_DEBUG_COMMENT_OR_STRING = rf"({STRING}|;.*|{_DEBUG_INFO})"
 
 _QUOTED = re.compile(rf"([%@$!]|\bc|)({STRING})(:?)")
 _SPLITS_A_TOKEN = re.compile(rb"[^-a-zA-Z$._0-9]")
@@ -35,7 +36,7 @@ _SPACING = [
 def without_remarks(text: str) -> str:
     """The text less comments and debug information, each line still at its number."""
     pattern = _DEBUG_COMMENT_OR_STRING if "dbg" in text else _COMMENT_OR_STRING
-    parts = pattern.split(text)
+    parts = re.split(pattern, text)
     for at in range(1, len(parts), 2):
         remark = parts[at]
         if remark[0] != '"':

@@ -30,7 +30,7 @@ from backend.ir.types import (
     Type,
     VectorType,
 )
-from backend.ir.vocabulary import ATTRIBUTES, TYPE_ATTRIBUTES
+from backend.ir.vocabulary import ATTRIBUTE_ARGUMENTS, ATTRIBUTES, TYPE_ATTRIBUTES
 
 if TYPE_CHECKING:
     from backend.ir.parser.symbols import Symbols
@@ -42,6 +42,7 @@ _WORD_TYPES: dict[str, Type] = {
 }
 _SUFFIXES = frozenset(["*", "(", "addrspace"])
 _INTEGER = re.compile(r"i[1-9][0-9]*")
+_COUNT_AND_X = re.compile(r"[0-9]{1,20}x")
 _SYMBOLIC_SPACES = ('"A"', '"G"', '"P"')
 
 
@@ -121,8 +122,11 @@ class TypeReader(Cursor):
         scalable = opener == "<" and self.accept("vscale")
         if scalable:
             self.expect("x")
-        count = self.number()
-        self.expect("x")
+        if _COUNT_AND_X.fullmatch(self.peek()):
+            count = int(self.take()[:-1])
+        else:
+            count = self.number()
+            self.expect("x")
         element = self.value_type()
         self.expect(CLOSERS[opener])
         if opener == "[":
@@ -157,15 +161,21 @@ class TypeReader(Cursor):
                 return found
 
     def _attribute_argument(self, name: str) -> Type | str:
+        argument = ""
         if self.peek() != "(":
-            return str(self.alignment()) if self.accept("=") or name == "align" else ""
-        read = _ARGUMENT_READERS.get(name)
-        if read is None:
-            return self.group_text()
-        self.at += 1
-        argument = read(self)
-        self.expect(")")
-        return str(argument) if isinstance(argument, int) else argument
+            if self.accept("=") or name == "align":
+                argument = str(self.alignment())
+        elif read := _ARGUMENT_READERS.get(name):
+            self.at += 1
+            found = read(self)
+            self.expect(")")
+            return str(found) if isinstance(found, int) else found
+        else:
+            argument = self.group_text()
+        form = ATTRIBUTE_ARGUMENTS.get(name, "")
+        if (form or argument) and not re.fullmatch(form, argument):
+            raise self.error(f"'{argument[:40]}' is not an argument of {name}")
+        return argument
 
     def alignment(self) -> int:
         alignment = self.number()

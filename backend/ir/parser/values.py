@@ -44,7 +44,9 @@ class ValueReader(TypeReader):
             value: Value = self.global_value(self.take())
         elif token in FLAGS:
             value = self.nested(self._expression)
-        elif token in ("blockaddress", "ptrauth"):
+        elif token == "blockaddress":
+            return self._block_address(type_)
+        elif token == "ptrauth":
             return Opaque(type_, f"{self.take()}({self.group_text()})")
         elif token in ("dso_local_equivalent", "no_cfi"):
             return Opaque(type_, f"{self.take()} {self.take()}")
@@ -61,6 +63,14 @@ class ValueReader(TypeReader):
 
     def global_value(self, token: str) -> Value:
         return self.symbols.global_value(token, self)
+
+    def _block_address(self, type_: Type) -> Opaque:
+        self.take()
+        match self.listed("(", self.take):
+            case [function, label] if isinstance(type_, PointerType) and label[0] == "%":
+                if self.symbols.has_block(function, label):
+                    return Opaque(type_, f"blockaddress({function}, {label})")
+        raise self.error("a blockaddress is a pointer to a block of a defined function")
 
     def _bits(self, type_: IntType | FloatType | PointerType) -> int:
         token = self.peek()

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from backend.ir.model import Attributes, Block, CallSite, Instruction, Value
+from backend.ir.intrinsics import implied_operands
+from backend.ir.model import Attributes, Block, CallSite, Instruction, Signature, Value
 from backend.ir.names import quote
 from backend.ir.types import VOID, PointerType, Type
 from backend.ir.vocabulary import (
@@ -99,6 +100,9 @@ class InstructionWriter(ValueWriter):
         *passed, callee = node.operands
         site = node.site or CallSite()
         passing = site.argument_attributes or ({},) * len(passed)
+        if isinstance(callee, Signature):
+            implied = implied_operands(callee.name, len(passed), self.release)
+            passed, passing = [*implied, *passed], ({},) * len(implied) + passing
         types = list(map(self.parameter_type, [value.type for value in passed], passing))
         arguments = [
             " ".join([type_, *self.attributes(attributes), self.converted(value, type_)])

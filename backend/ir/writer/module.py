@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from backend.ir.intrinsics import feature_of
+from backend.ir.intrinsics import feature_of, implied_operands
 from backend.ir.model import Argument, Block, Function, Global, Instruction, Metadata, Signature
 from backend.ir.names import spell, target_lines
 from backend.ir.types import VOID
@@ -49,8 +49,9 @@ class ModuleWriter(InstructionWriter):
                 declarations.append(self._declaration(symbol))
         header = target_lines(functions[0].triple, functions[0].layout.text) if functions else []
         types = [f"{name} = type {body}" for name, body in self.named_types.items()]
+        groups = [f"attributes {name} = {{ {body} }}" for body, name in self.groups.items()]
         before = map("\n".join, [header, types, sorted(variables)])
-        after = map("\n".join, [sorted(declarations), nodes])
+        after = map("\n".join, [sorted(declarations), groups, nodes])
         return "\n\n".join(filter(None, [*before, *bodies, *after])) + "\n"
 
     def result_of(self, function: Function) -> str:
@@ -102,12 +103,8 @@ class ModuleWriter(InstructionWriter):
 
     def _declaration(self, signature: Signature) -> str:
         if signature.name.startswith("llvm."):
-            # LLVM gives an intrinsic its own attributes, whatever the text says.
             self.require(feature_of(signature.name))
-            bare = [Argument(argument.type, "") for argument in signature.arguments]
-            signature = Signature(
-                signature.name, signature.result, bare, variadic=signature.variadic
-            )
+            signature = self.as_declared(signature)
         parameters = [
             " ".join([self.parameter_type(a.type, a.attributes), *self.attributes(a.attributes)])
             for a in signature.arguments
@@ -115,6 +112,13 @@ class ModuleWriter(InstructionWriter):
         keywords = signature.keywords - (LINKAGES - {"extern_weak"})
         result = self.type(signature.result)
         return f"declare {self._header(signature, keywords, result, parameters)}"
+
+    def as_declared(self, intrinsic: Signature) -> Signature:
+        """LLVM gives an intrinsic its own attributes, whatever the text says."""
+        implied = implied_operands(intrinsic.name, len(intrinsic.arguments), self.release)
+        types = [each.type for each in implied] + [each.type for each in intrinsic.arguments]
+        arguments = [Argument(type_, "") for type_ in types]
+        return Signature(intrinsic.name, intrinsic.result, arguments, variadic=intrinsic.variadic)
 
     def _variable(self, variable: Global) -> str:
         keywords, initializer = variable.keywords, variable.initializer

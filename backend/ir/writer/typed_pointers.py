@@ -68,13 +68,14 @@ class TypedPointerWriter(ModuleWriter):
                 self._pointees.setdefault(address, self.type(pointee))
         for node in function.instructions():
             if node.opcode in ("phi", "select"):
-                for pointee in filter(None, map(self._pointee, node.operands)):
-                    self._pointees.setdefault(node, pointee)
+                for inherited in filter(None, map(self._pointee, node.operands)):
+                    self._pointees.setdefault(node, inherited)
 
     def _pointee(self, value: Value) -> str:
         if isinstance(value, Global):
             return self.type(value.content)
         if isinstance(value, Signature):
+            value = self.as_declared(value) if value.name.startswith("llvm.") else value
             types = [self.parameter_type(a.type, a.attributes) for a in value.arguments]
             return f"{self.type(value.result)} ({', '.join(types + ['...'] * value.variadic)})"
         if isinstance(value, Instruction) and value.element:

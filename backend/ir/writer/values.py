@@ -31,7 +31,7 @@ from backend.ir.types import (
     Type,
     VectorType,
 )
-from backend.ir.vocabulary import CASTS, FLAG_ORDER
+from backend.ir.vocabulary import ATTRIBUTES, CASTS, FLAG_ORDER
 from backend.releases import FIRST_RELEASE, has
 
 _FLAG_FEATURES = {
@@ -62,6 +62,7 @@ class ValueWriter:
         self.symbols: dict[str, Global | Signature] = {}
         self.unwritten: list[Global | Signature] = []
         self.named_types: dict[str, str] = {}
+        self.groups: dict[str, str] = {}
         self.nodes: dict[Metadata, int] = {}
         self.unwritten_nodes: list[Metadata] = []
 
@@ -183,7 +184,12 @@ class ValueWriter:
         return f"{self.opening(node)}{ranges} ({self.operand_list(node)})"
 
     def attributes(self, attributes: Attributes) -> list[str]:
-        return [self._attribute(name, argument) for name, argument in attributes.items()]
+        words = [self._attribute(name, argument) for name, argument in attributes.items()]
+        if all(name in ATTRIBUTES or name[0] == '"' for name in attributes):
+            return words
+        # A newer LLVM's attribute is read back only from a group.
+        group = re.sub(r"\balignstack\((\d+)\)", r"alignstack=\1", " ".join(words))
+        return [self.groups.setdefault(group, f"#{len(self.groups)}")]
 
     def _attribute(self, name: str, argument: Type | str) -> str:
         if (name, argument) in _OLDER_SPELLINGS and not has(self.release, name):
