@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from backend.ir.model import Constant
+from backend.ir.model import Constant, Value
 from backend.ir.types import (
     I1,
     I8,
@@ -29,15 +29,16 @@ _TYPE_SUFFIX = re.compile(r"\.(?:v\d+)?(?:[ip]\d|b?f\d).*")
 _POINTEE = re.compile(r"(\.(?:v\d+)?p\d+)(?:p\d+)*(?:v\d+)?[if]\d+(?=\.|$)")
 
 _REDUCTIONS = ("add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax")
+_IMMEDIATES = {"flag": I1, "scale": I32}
 _SHAPES = {
     name: shape.split()
     for shape, names in {
         "T T": "ctpop bswap bitreverse",
-        "T T i1": "abs ctlz cttz",
+        "T T flag": "abs ctlz cttz",
         "T T T": "smin smax umin umax sadd.sat uadd.sat ssub.sat usub.sat sshl.sat ushl.sat"
         " expect clmul",
         "T T T T": "fshl fshr",
-        "T T T i32": "smul.fix umul.fix smul.fix.sat umul.fix.sat",
+        "T T T scale": "smul.fix umul.fix smul.fix.sat umul.fix.sat",
         "integers T T": "scmp ucmp",
         "checked T T": " ".join(
             f"{s}{op}.with.overflow" for s in "su" for op in ("add", "sub", "mul")
@@ -45,8 +46,8 @@ _SHAPES = {
         "lane T": " ".join(f"vector.reduce.{operation}" for operation in _REDUCTIONS),
         "void i1": "assume",
         "void": "trap",
-        "void ptr ptr integer i1": "memcpy memmove memcpy.inline",
-        "void ptr i8 integer i1": "memset memset.inline",
+        "void ptr ptr integer flag": "memcpy memmove memcpy.inline",
+        "void ptr i8 integer flag": "memset memset.inline",
     }.items()
     for name in names.split()
 }
@@ -94,20 +95,23 @@ def is_pure(name: str) -> bool:
     return name.startswith("llvm.") and _SHAPES.get(family(name), ["void"])[0] != "void"
 
 
-def fits_intrinsic(name: str, result: Type, operands: list[Type]) -> bool:
+def fits_intrinsic(name: str, result: Type, operands: list[Value]) -> bool:
     shape = _SHAPES.get(family(name))
     if shape is None:
         return True
     if len(shape) != len(operands) + 1:
         return False
-    first = operands[0] if operands else VOID
+    first = operands[0].type if operands else VOID
     if (
         family(name) == "bswap"
         and isinstance(lane := scalar_of(first), IntType)
         and lane.width % 16
     ):
         return False
-    return all(_fits(*pair, first) for pair in zip(shape, [result, *operands], strict=True))
+    return _fits(shape[0], result, first) and all(
+        _fits(role, operand.type, first) and (role not in _IMMEDIATES or type(operand) is Constant)
+        for role, operand in zip(shape[1:], operands, strict=True)
+    )
 
 
 def _fits(role: str, type_: Type, first: Type) -> bool:
@@ -125,4 +129,4 @@ def _fits(role: str, type_: Type, first: Type) -> bool:
             return isinstance(type_, IntType)
         case "ptr":
             return isinstance(type_, PointerType)
-    return type_ == {"i1": I1, "i8": I8, "i32": I32, "void": VOID}[role]
+    return type_ == {"i1": I1, "i8": I8, "void": VOID, **_IMMEDIATES}[role]

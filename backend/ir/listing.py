@@ -16,11 +16,11 @@ from backend.ir.names import target_lines, unquote
 from backend.ir.parser.body import BodyReader
 from backend.ir.parser.outline import Outline
 from backend.ir.parser.symbols import Symbols
-from backend.ir.parser.tokens import STRING
+from backend.ir.parser.tokens import COMMENT, STRING
 from backend.ir.references import References
 from backend.ir.verifier import verify
 
-_TARGET = re.compile(rf"target\s+(?:triple|datalayout)\s*=\s*{STRING}|({STRING}|;.*)")
+_TARGET = re.compile(rf"target\s+(?:triple|datalayout)\s*=\s*{STRING}|({STRING}|{COMMENT})")
 _TOO_LARGE = f"larger than the limit of {MAX_FILE_BYTES >> 20} MiB"
 
 

@@ -181,7 +181,7 @@ def _call(node: Instruction) -> bool:
         return (
             node.type == callee.result
             and declared == (types[: len(declared)] if callee.variadic else types)
-            and fits_intrinsic(callee.name, node.type, types)
+            and fits_intrinsic(callee.name, node.type, passed)
         )
     return isinstance(callee.type, PointerType)
 
@@ -189,8 +189,6 @@ def _call(node: Instruction) -> bool:
 def _by_shape(node: Instruction) -> bool:
     """The opcodes whose rule is one pattern over the operands' types."""
     match node.opcode, [operand.type for operand in node.operands]:
-        case "ret", [] | [_]:
-            return True
         case "load", [PointerType()]:
             return node.type != VOID
         case "store", [_, PointerType()]:
@@ -238,6 +236,7 @@ RULES: dict[str, Rule] = {
     "shufflevector": _shuffle,
     "switch": _switch,
     "call": _call,
+    "ret": lambda node: len(node.operands) <= 1,
 }
 
 

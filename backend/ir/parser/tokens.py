@@ -21,8 +21,9 @@ _DEBUG_INFO = (
     rf"|tail {_DEBUG_CALL}|{_DEBUG_CALL}"
     rf"|!(?:dbg|DIAssignID|heapallocsite)\s+!(?:\d+|\w+{_GROUP})"
 )
-_COMMENT_OR_STRING = rf"({STRING}|;.*)"
-_DEBUG_COMMENT_OR_STRING = rf"({STRING}|;.*|{_DEBUG_INFO})"
+COMMENT = r";.*|/\*(?s:.*?)(?:\*/|\Z)"
+_COMMENT_OR_STRING = rf"({STRING}|{COMMENT})"
+_DEBUG_COMMENT_OR_STRING = rf"({STRING}|{COMMENT}|{_DEBUG_INFO})"
 
 _QUOTED = re.compile(rf"([%@$!]|\bc|)({STRING})(:?)")
 _SPLITS_A_TOKEN = re.compile(rb"[^-a-zA-Z$._0-9]")
@@ -42,7 +43,7 @@ def without_remarks(text: str) -> str:
         if remark[0] != '"':
             before = parts[at - 1].rstrip(" \t")
             parts[at - 1] = before.removesuffix(",") if remark[0] == "!" else before
-            parts[at] = "\n" * remark.count("\n")
+            parts[at] = "\n" * remark.count("\n") + " " * (remark[0] == "/")
     return "".join(parts)
 
 

@@ -43,6 +43,7 @@ _WORD_TYPES: dict[str, Type] = {
 _SUFFIXES = frozenset(["*", "(", "addrspace"])
 _INTEGER = re.compile(r"i[1-9][0-9]*")
 _COUNT_AND_X = re.compile(r"[0-9]{1,20}x")
+_WITH_ARGUMENT = TYPE_ATTRIBUTES | set(ATTRIBUTE_ARGUMENTS)
 _SYMBOLIC_SPACES = ('"A"', '"G"', '"P"')
 
 
@@ -151,7 +152,7 @@ class TypeReader(Cursor):
             token = self.tokens[self.at]
             if token in ATTRIBUTES:
                 self.at += 1
-                found[token] = self._attribute_argument(token)
+                found[token] = self._attribute_argument(token) if token in _WITH_ARGUMENT else ""
             elif token[:1] == "#":
                 found.update(self.symbols.attribute_group(self.take()))
             elif token[:1] == '"' and token[-1] == '"':
@@ -172,8 +173,7 @@ class TypeReader(Cursor):
             return str(found) if isinstance(found, int) else found
         else:
             argument = self.group_text()
-        form = ATTRIBUTE_ARGUMENTS.get(name, "")
-        if (form or argument) and not re.fullmatch(form, argument):
+        if not re.fullmatch(ATTRIBUTE_ARGUMENTS.get(name, ""), argument):
             raise self.error(f"'{argument[:40]}' is not an argument of {name}")
         return argument
 

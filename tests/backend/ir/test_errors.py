@@ -35,6 +35,7 @@ DEEP = 1000
         ("store <2 x i8> <i8 1>, ptr %p", "2: this constant does not have type"),
         ("call void %p() memory(reed)", "2: 'reed' is not an argument of memory"),
         ("store ptr blockaddress(@f, %b), ptr %p", "2: a blockaddress is"),
+        ("call i8 @llvm.abs.i8(i8 %x, i1 undef)", "2: invalid operands for call of @llvm.abs"),
         ("call void @g()", "2: @g is not defined"),
         ("ret i8 0", "2: the function returns void, not i8"),
         ("br label %0", "2: nothing may branch to the entry block"),

@@ -109,6 +109,7 @@ CLEAN = "define i8 @f(i8 %x) {\nentry:\n  %y = add i8 %x, 1\n  ret i8 %y\n}\n"
         CLEAN.replace(" ", "\t"),
         CLEAN.replace(" ", "\n"),
         CLEAN.replace("\n", " "),
+        CLEAN.replace(" ", "/* ; */"),
         CLEAN.replace("\n", ' ; a "quote { é\n'),
         CLEAN.replace("%x", '%"\\78"').replace("entry", '"entry"').replace("@f", '@"f"'),
         CLEAN.replace("i8 %", "i8%").replace(", ", ",").replace(" = ", "="),
