@@ -67,18 +67,17 @@ class World:
         self.returning_calls = ~bv.var("halting", CALL_WIDTH)
         """So many calls return. The next one, if there is one, unwinds or never ends."""
         self.unwinds = bv.var("unwinds", 1)
-        self.facts: list[Term] = []
         self.lazy_facts: list[Callable[[Assignment], Iterator[Term]]] = []
-        """More that may be assumed, too much to state at once: each gives what a model may break."""
+        """What may be assumed, but is too much to state at once: each gives what a model may break."""
 
     def axioms(self, formula: Term) -> list[Term]:
         """What holds of every world, as far as the formula can depend on it."""
-        return [*self.facts, *self.objects.axioms(self.objects.mentioned(subterms([formula])))]
+        return list(self.objects.axioms(self.objects.mentioned(subterms([formula]))))
 
     def broken_axioms(self, formula: Term, model: Assignment) -> list[Term]:
         """The axioms and lemmas that show the model to be no real world."""
         objects = self.objects.mentioned(subterms([formula]))
-        found = [*self.facts, *self.objects.axioms(objects), *self.objects.lemmas(objects, model)]
+        found = [*self.objects.axioms(objects), *self.objects.lemmas(objects, model)]
         found += [fact for more in self.lazy_facts for fact in more(model)]
         return [axiom for axiom in found if not model[axiom]]
 

@@ -67,6 +67,8 @@ class Behaviour:
     """On return."""
     defined: Term = bv.TRUE
     """Free of undefined behaviour."""
+    requirements: list[tuple[Term, Instruction | None]] = field(default_factory=list)
+    """The parts of `defined`, each with the instruction that needs it."""
     cut: Term = bv.FALSE
     """A loop went past the bound, so nothing is known of the rest."""
     returns: Term = bv.FALSE

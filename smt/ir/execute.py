@@ -53,7 +53,7 @@ class _Execution:
         if self.returns:
             run.guard, (seen.result, run.state) = join(self.returns, _merged_return)
             seen.returns, seen.memory = run.running, run.state.memory
-        seen.defined = bv.all_of(run.requirements)
+        seen.defined = bv.all_of([condition for condition, _ in seen.requirements])
         if run.tables:
             hidden = [each for each in seen.accesses if each.obj.op != "const" and not each.writes]
             reads = bv.any_of(each.guard & run.objects.readonly(each.obj) for each in hidden)
@@ -94,7 +94,7 @@ class _Execution:
             run.seen.trace.append((run.guard, instruction, state.values[instruction]))
             if run.guard is bv.FALSE:
                 return
-        run.choices.place = f"{block.name} {terminator.opcode}"
+        run.instruction, run.choices.place = terminator, f"{block.name} {terminator.opcode}"
         annotated(run, terminator, [])
         conditions: dict[Block, Term] = {}
         for successor, condition in self._edges(terminator):
@@ -107,6 +107,7 @@ class _Execution:
 
     def _execute(self, instruction: Instruction) -> Value:
         run, operands = self.run, instruction.operands
+        run.instruction = instruction
         run.choices.place = instruction.name if not instruction.name.isdigit() else ""
         if instruction.opcode != "call":
             value = apply_semantics(run, instruction, [self._operand(each) for each in operands])

@@ -56,7 +56,7 @@ def fill(run: Run, call: Instruction, to: Value, byte: Value, length: Value, fla
     if run.choices.varies(value):
         run.doubt("a memset of undef")
     state = run.state
-    state.memory = Store(state.memory, run.guard, place.address, place.obj, value, repeat=size)
+    state.memory = Store(state.memory, run.running, place.address, place.obj, value, repeat=size)
     return []
 
 
@@ -71,7 +71,7 @@ def copy(run: Run, call: Instruction, to: Value, src: Value, length: Value, flag
         run.require(apart | bv.ne(place.obj, start.obj))
     run.keep_in(scalar(to), run.held_in(scalar(src)))
     source = Source(_contents(run, start.obj), start.address, start.obj)
-    run.state.memory = Copy(run.state.memory, run.guard, place.address, place.obj, size, source)
+    run.state.memory = Copy(run.state.memory, run.running, place.address, place.obj, size, source)
     return []
 
 
@@ -81,12 +81,12 @@ def written(run: Run, memory: Memory, place: Place, type_: Type, value: Value) -
         type_, value = packed, reinterpreted(value, packed, run.layout)
     if isinstance(value, Scalar):
         if run.choices.is_undef(value) and value.bits.width % 8 == 0:
-            return typed.store_undef(memory, run.guard, place, value.bits.width // 8)
+            return typed.store_undef(memory, run.running, place, value.bits.width // 8)
         value = value if isinstance(type_, PointerType) else Scalar(value.bits, value.poison)
-        return typed.store_scalar(memory, run.guard, place, value, run.layout)
+        return typed.store_scalar(memory, run.running, place, value, run.layout)
     size = run.layout.store_size(type_)
     if sum(run.layout.store_size(member) for member in members_of(type_)) < size:
-        memory = typed.store_undef(memory, run.guard, place, size)
+        memory = typed.store_undef(memory, run.running, place, size)
     places = typed.member_offsets(type_, run.layout)
     for (offset, member), part in zip(places, members(value), strict=True):
         memory = written(run, memory, place.plus(offset), member, part)

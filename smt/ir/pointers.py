@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from backend.ir.layout import DataLayout
 from backend.ir.model import Instruction
-from backend.ir.types import StructType, Type, VectorType, member_at, scalar_of
+from backend.ir.types import ArrayType, StructType, Type, VectorType, scalar_of
 from smt import terms as bv
 from smt.ir.attributes import object_behind
 from smt.ir.run import Run, semantics
@@ -63,10 +63,10 @@ def _steps(layout: DataLayout, type_: Type, indices: list[Term]) -> Iterator[tup
             yield bv.const(layout.field_offsets(type_)[index.data], layout.index_width()), 1
             type_ = type_.fields[index.data]
         else:
-            packed, element = isinstance(type_, VectorType), member_at(type_, 0)
-            assert element
-            yield index, layout.store_size(element) if packed else layout.alloc_size(element)
-            type_ = element
+            assert isinstance(type_, ArrayType | VectorType)
+            size = layout.store_size if isinstance(type_, VectorType) else layout.alloc_size
+            type_ = type_.element
+            yield index, size(type_)
 
 
 def _scaling_wraps(sign: str, index: Term, stride: int, width: int) -> Iterator[Term]:

@@ -105,7 +105,7 @@ class Run:
         self.guard = bv.TRUE
         none = bv.const(0, CALL_WIDTH)
         self.state = State({}, world.memory, none, none)
-        self.requirements: list[Term] = []
+        self.instruction: Instruction | None = None
         self.addresses: dict[model.Value, Value] = {}
         self.scoped: set[model.Value] = set()
         self.tables: dict[int, Callable[[], Memory]] = {}
@@ -124,7 +124,8 @@ class Run:
         """Behaviour is undefined if execution gets here and the condition is false."""
         if condition is not bv.TRUE:
             running = self.running
-            self.requirements.append(condition if running is bv.TRUE else ~running | condition)
+            condition = condition if running is bv.TRUE else ~running | condition
+            self.seen.requirements.append((condition, self.instruction))
 
     def doubt(self, reason: str, condition: Term = bv.TRUE) -> None:
         self.seen.doubts.append(Doubt(self.running & condition, reason))

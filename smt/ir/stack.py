@@ -72,7 +72,7 @@ def mark_lifetime(run: Run, call: Instruction, *operands: Value) -> Value:
     run.state.live = run.state.live | {obj.data: bv.const(starts, 1)}
     if starts:
         place = typed.Place(known.base, obj)
-        run.state.memory = typed.store_undef(run.state.memory, run.guard, place, known.size)
+        run.state.memory = typed.store_undef(run.state.memory, run.running, place, known.size)
     return []
 
 

@@ -1,0 +1,1 @@
+"""Deciding obligations: cheap steps first, and a solver for what they leave."""

@@ -1,0 +1,85 @@
+"""Rewrite a claim with what its premise says. The two then agree wherever the premise holds."""
+
+from __future__ import annotations
+
+from smt import terms as bv
+from smt.terms import Term
+from smt.terms.core import make
+from smt.terms.meaning import OVERFLOWS
+from smt.terms.rules.slices import extension_of
+
+Exact = tuple[str, Term, Term]
+"""An operation and its operands, where the result did not wrap."""
+
+
+class Facts:
+    def __init__(self, premise: Term) -> None:
+        self._rewritten: dict[Term, Term] = {}
+        self._exact: dict[tuple[Term, bool], Exact] = {}
+        self._disjoint: set[tuple[Term, ...]] = set()
+        self._non_negative: set[Term] = set()
+        for fact in bv.conjuncts(premise):
+            if fact.op == "not":
+                self._learn_false(fact.args[0])
+            else:
+                self._learn_true(fact)
+
+    def rewrite(self, term: Term) -> Term:
+        result = self._rewritten.get(term)
+        if result is None:
+            # Facts can lead in a circle: `x + 1` does not wrap, and nor does that less one.
+            self._rewritten[term] = term
+            result = self._rewritten[term] = self._rewrite(term) if term.args else term
+        return result
+
+    def _learn_true(self, fact: Term) -> None:
+        self._rewritten[fact] = bv.TRUE
+        if fact.op == "eq":
+            left, right = fact.args
+            if right.op == "const":
+                self._rewritten.setdefault(left, right)
+                if left.op == "and" and not right.data:
+                    self._disjoint.add(left.args)
+        elif fact.op == "ult" and fact.args[1].op == "const":
+            value, limit = fact.args
+            width = (limit.data - 1).bit_length()
+            if 0 < width < value.width:
+                self._rewritten.setdefault(bv.zext(bv.trunc(value, width), value.width), value)
+
+    def _learn_false(self, fact: Term) -> None:
+        self._rewritten[fact] = bv.FALSE
+        if fact.op in OVERFLOWS or fact.op == "ult":
+            is_signed, operation = OVERFLOWS.get(fact.op, (False, "sub"))
+            a, b = fact.args
+            self._exact.setdefault((a.combine(operation, b), is_signed), (operation, a, b))
+        elif fact.op == "extract" and fact is bv.sign_bit(fact.args[0]):
+            self._non_negative.add(fact.args[0])
+
+    def _rewrite(self, term: Term) -> Term:
+        if term.op == "or" and term.args in self._disjoint:
+            return self.rewrite(term.args[0]) + self.rewrite(term.args[1])
+        if extension := extension_of(term):
+            narrow, is_signed = extension
+            is_signed &= narrow not in self._non_negative
+            if exact := self._exact_form(narrow, is_signed):
+                operation, a, b = exact[0]
+                wide = (self.rewrite(bv.extend(each, term.width, exact[1])) for each in (a, b))
+                return next(wide).combine(operation, next(wide))
+            if narrow.op == "or" and narrow.args in self._disjoint:
+                a, b = (self.rewrite(bv.extend(each, term.width, is_signed)) for each in narrow.args)
+                return a + b
+            if is_signed != extension[1]:
+                return self.rewrite(bv.zext(narrow, term.width))
+        args = tuple([self.rewrite(arg) for arg in term.args])
+        if args == term.args:
+            return term
+        rebuilt = make(term.op, term.width, args, term.data)
+        return self._rewritten.get(rebuilt, rebuilt)
+
+    def _exact_form(self, narrow: Term, is_signed: bool) -> tuple[Exact, bool] | None:
+        """Both extensions of a non-negative value are the same, so either kind of fact serves."""
+        either = narrow in self._non_negative or bv.sign_bit(narrow) is bv.FALSE
+        for kind in (True, False) if either else (is_signed,):
+            if exact := self._exact.get((narrow, kind)):
+                return exact, kind
+        return None

@@ -1,0 +1,124 @@
+"""Look for inputs that break a goal. None means that there are none."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from random import Random
+
+from smt import terms as bv
+from smt.proof.facts import Facts
+from smt.proof.problem import Counterexample, Goal, Obligation
+from smt.terms import Assignment, Term
+from smt.terms.solver import Budget, UndecidedError, solve
+from smt.world import World
+
+QUICK_SECONDS = 0.05
+SAMPLES = 12
+
+
+class Search:
+    """One world's searches. What has been proved once is remembered."""
+
+    def __init__(self, world: World, *, plain: bool = False) -> None:
+        self.world = world
+        self.plain = plain
+        self.budget = Budget.of(0)
+        self._proved: set[Goal] = set()
+        self._facts: dict[Term, Facts] = {}
+        self._samples: list[Assignment] = []
+        self._rng = Random(0)
+
+    def allow(self, seconds: float) -> Budget:
+        """Start a new budget."""
+        self.budget = Budget.of(seconds, self.plain)
+        return self.budget
+
+    def first_broken(self, obligations: Sequence[Obligation]) -> Counterexample | None:
+        """Every obligation gets a short try before any gets a long one."""
+        hard = []
+        for obligation in obligations:
+            try:
+                model = self._break(obligation, self.budget.at_most(QUICK_SECONDS), quick=True)
+            except UndecidedError:
+                hard.append(obligation)
+            else:
+                if model:
+                    return Counterexample(model, obligation)
+        for obligation in hard:
+            if model := self._break(obligation, self.budget, quick=False):
+                return Counterexample(model, obligation)
+        return None
+
+    def example(self, formula: Term, budget: Budget | None = None) -> Assignment | None:
+        """A real world in which the formula holds. Samples are tried before the solver."""
+        if formula is bv.FALSE:
+            return None
+        return self._sampled(formula) or self.solve(formula, budget or self.budget)
+
+    def solve(
+        self, formula: Term, budget: Budget, universal: Collection[Term] = ()
+    ) -> Assignment | None:
+        """The solver's model, once evaluation has confirmed it and the world's axioms hold in it."""
+        if formula is bv.FALSE:
+            return None
+        query = bv.all_of([formula, *self.world.axioms(formula)])
+        while model := solve(query, budget, universal):
+            if universal:
+                return model
+            if not model[query]:
+                raise AssertionError("the solver's model does not satisfy its query")
+            broken = self.world.broken_axioms(query, model)
+            if not broken:
+                return model
+            query = bv.all_of([query, *broken])
+        return None
+
+    def samples(self, count: int) -> Iterator[Assignment]:
+        for index in range(count):
+            if index == len(self._samples):
+                self._samples.append(self.world.sample(self._rng))
+            yield self._samples[index]
+
+    def _sampled(self, formula: Term) -> Assignment | None:
+        for model in self.samples(0 if self.plain else SAMPLES):
+            if model[formula] and not self.world.broken_axioms(formula, model):
+                return model
+        return None
+
+    def _break(self, obligation: Obligation, budget: Budget, *, quick: bool) -> Assignment | None:
+        goal = (obligation.premise, obligation.claim)
+        if self._open_claim(goal) is None:
+            return None
+        easier = None if self.plain or not obligation.sufficient else obligation.sufficient()
+        if easier is not None:
+            with suppress(UndecidedError):
+                share = budget if quick else budget.at_most(budget.left / 2)
+                if not any(self._break_goal(each, share, quick) for each in easier):
+                    self._proved.add(goal)
+                    return None
+        return self._break_goal(goal, budget, quick)
+
+    def _open_claim(self, goal: Goal) -> Term | None:
+        """The claim as the premise simplifies it, or None if that already settles the goal."""
+        premise, claim = goal
+        if claim is bv.TRUE or premise is bv.FALSE or goal in self._proved:
+            return None
+        if not self.plain:
+            if premise not in self._facts:
+                self._facts[premise] = Facts(premise)
+            claim = self._facts[premise].rewrite(claim)
+        return None if claim is bv.TRUE else claim
+
+    def _break_goal(self, goal: Goal, budget: Budget, quick: bool) -> Assignment | None:
+        claim = self._open_claim(goal)
+        if claim is None:
+            return None
+        premise = goal[0]
+        model = None if quick else self._sampled(premise & ~claim)
+        model = model or self.solve(premise & ~claim, budget)
+        if model is None:
+            self._proved.add(goal)
+        elif not model[premise] or model[goal[1]]:
+            raise AssertionError("a rewritten claim disagrees with the original")
+        return model

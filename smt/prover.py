@@ -1,0 +1,87 @@
+"""The seam between the prover and the rest: two functions go in, a verdict comes out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+
+from backend.errors import UnsupportedError
+from backend.ir.model import Function
+from smt import terms as bv
+from smt.ir.behaviour import Behaviour
+from smt.ir.execute import execute
+from smt.proof.decide import decide
+from smt.proof.search import Search
+from smt.refinement.functions import check_comparable, refinement
+from smt.terms import Term
+from smt.terms.core import forget_terms, without_rewrites
+from smt.terms.solver import UndecidedError
+from smt.verdict import Limits, Status, Verdict
+from smt.witness import Describer
+from smt.world import World
+
+SIDE_QUESTION_SECONDS = 0.25
+"""For asking whether a proof was empty, or whether a loop bound covers every execution."""
+
+
+class Prover:
+    """Judges IR functions against one source."""
+
+    def __init__(self, source: Function, limits: Limits) -> None:
+        self.source = source
+        self.limits = limits
+        self._started: tuple[Search, Behaviour] | None = None
+
+    def check(self, target: Function) -> Verdict:
+        return guarded(lambda: self._check(target), self.limits)
+
+    def vacuous(self) -> bool:
+        """Whether the source is shown to be undefined on every input."""
+        with suppress(UndecidedError, UnsupportedError, RecursionError):
+            search, source = self._started or self._start()
+            search.allow(SIDE_QUESTION_SECONDS)
+            return source.defined is not bv.TRUE and search.example(source.defined) is None
+        return False
+
+    def _start(self) -> tuple[Search, Behaviour]:
+        forget_terms()
+        search = Search(World(self.source), plain=self.limits.plain)
+        budget = search.allow(self.limits.timeout)
+        self._started = search, execute(self.source, search.world, "source", self.limits.unroll, budget)
+        return self._started
+
+    def _check(self, function: Function) -> Verdict:
+        check_comparable(self.source, function)
+        search, source = self._start()
+        # A rotated loop meets its header once more or less for the same work.
+        target = execute(function, search.world, "target", self.limits.unroll + 1, search.budget)
+        found = decide(search, refinement(search.world, source, target))
+        if found is None:
+            return coverage(search, source.defined, source.cut | target.cut, self.limits)
+        words = found.obligation.explain(found.model)
+        witness = Describer(search.world, found.model).witness(source, target, words)
+        return Verdict(Status.REFUTED, found.obligation.kind, witness=witness)
+
+
+def guarded(prove: Callable[[], Verdict], limits: Limits) -> Verdict:
+    """Run a proof in the encoding that the limits ask for, and name what stopped it."""
+    try:
+        with without_rewrites() if limits.plain else nullcontext():
+            return prove()
+    except UnsupportedError as error:
+        return Verdict(Status.UNSUPPORTED, reason=str(error))
+    except UndecidedError:
+        return Verdict(Status.UNKNOWN, reason=f"no answer in {limits.timeout:g} s")
+    except RecursionError:
+        return Verdict(Status.UNKNOWN, reason="the terms are nested too deeply")
+
+
+def coverage(search: Search, defined: Term, cut: Term, limits: Limits) -> Verdict:
+    """The verdict of a proof that left out the executions in `cut`."""
+    bound = f"loops repeat at most {limits.unroll} times"
+    with suppress(UndecidedError):
+        if search.example(defined & cut, search.allow(SIDE_QUESTION_SECONDS)) is None:
+            return Verdict(Status.PROVED)
+        if search.example(defined & ~cut) is None:
+            return Verdict(Status.UNKNOWN, reason=f"no execution ends if {bound}")
+    return Verdict(Status.BOUNDED, reason=bound)

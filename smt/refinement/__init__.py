@@ -1,0 +1,1 @@
+"""When one IR function refines another, as obligations."""
