@@ -36,8 +36,7 @@ _FLAGS: dict[str, tuple[tuple[str, str], ...]] = {
     "trunc": (("nsw", "trunc-flags"), ("nuw", "trunc-flags")),
     "getelementptr": (("inbounds", ""), ("nuw", "gep-flags"), ("nusw", "gep-flags")),
 }
-"""The flags of each opcode, with what a release must have to read them."""
-_COMMON_FLAGS = {"add": ("nsw", "nuw"), "sub": ("nsw", "nuw"), "getelementptr": ("inbounds",)}
+"""The flags of each opcode, with what a release must have to read them. Newer ones are rarer."""
 
 
 def width_of(value: Value) -> int:
@@ -101,8 +100,15 @@ class Builder:
             self.dice = Dice(step)
             if self.dice.chance(0.9) and self._menu:
                 shape = self.dice.choice(self._menu)
-                shape.build(self, self.pointer() if shape.subject == "pointer" else self.integer())
+                shape.build(self, self._subject(shape))
         self.dice = outer
+
+    def _subject(self, shape: Shape) -> Value:
+        if shape.subject == "pointer":
+            return self.pointer()
+        if self.sometimes("constant-subjects", 0.3):
+            return self.constant(self.dice.choice(self.types))
+        return self.integer()
 
     def link(self, value: Value) -> Value:
         """Any short step from this integer to another."""
@@ -111,9 +117,10 @@ class Builder:
 
     # Operands
 
-    def _pick(self, fits: Callable[[Type], bool], fresh: Type) -> Value:
+    def _pick(self, fits: Callable[[Type], bool], fresh: Type, besides: Value | None) -> Value:
         """Mostly the newest value that nothing uses yet, so that shapes form chains."""
-        known = [value for value in (*self.arguments, *self.visible) if fits(value.type)][::-1]
+        values: list[Value] = [*self.arguments, *self.visible]
+        known = [value for value in reversed(values) if value is not besides and fits(value.type)]
         waiting = [value for value in known if value in self.unused]
         roll = self.dice.below(10)
         if waiting and roll < 7:
@@ -122,16 +129,18 @@ class Builder:
             return self.dice.early(known)
         return self.argument(fresh)
 
-    def integer(self) -> Value:
+    def integer(self, besides: Value | None = None) -> Value:
         least = 1 if self.on("i1") else 2
         fresh = self.dice.choice(self.types)
-        return self._pick(lambda type_: isinstance(type_, IntType) and type_.width >= least, fresh)
+        return self._pick(
+            lambda type_: isinstance(type_, IntType) and type_.width >= least, fresh, besides
+        )
 
     def pointer(self) -> Value:
         return self.variable(PTR)
 
-    def variable(self, type_: Type) -> Value:
-        return self._pick(lambda other: other == type_, type_)
+    def variable(self, type_: Type, besides: Value | None = None) -> Value:
+        return self._pick(lambda other: other == type_, type_, besides)
 
     def partner(self, value: Value, constant: float = 0.4) -> Value:
         """A second operand for `value`: a constant, or if possible some other value."""
@@ -139,14 +148,7 @@ class Builder:
             return Filler(value.type, "undef")
         if not self.dice.chance(1 - constant):
             return self.constant(value.type)
-        waiting = value in self.unused
-        self.unused.discard(value)
-        other = self.variable(value.type)
-        if waiting:
-            self.unused.add(value)
-        if other is value and self.has_room(value.type) and self.dice.chance(0.9):
-            return self.argument(value.type)
-        return other
+        return value if self.dice.chance(0.04) else self.variable(value.type, besides=value)
 
     def has_room(self, type_: Type) -> bool:
         """Whether another argument of this kind still travels in a register on every target."""
@@ -184,21 +186,33 @@ class Builder:
         self.numbers.append(number)
         return Constant(type_, number % (1 << type_.width))
 
-    def constant(self, type_: Type) -> Constant:
-        width = type_.width if isinstance(type_, IntType) else 1
-        return self.number(type_, constants.number(self.dice, width, self.numbers))
+    def _echo(self, likely: bool) -> int | None:
+        """An earlier number, mostly the last. Rewrites wait for constants that fit each other."""
+        if self.numbers and self.dice.chance(
+            0.85 if likely else 0.5 if self.on("echoes") else 0.15
+        ):
+            return self.numbers[-1] if likely else self.dice.early(self.numbers[::-1])
+        return None
 
-    def amount(self, value: Value) -> Constant:
-        return self.number(value.type, constants.amount(self.dice, width_of(value), self.numbers))
+    def constant(self, type_: Type, echo: bool = False) -> Constant:
+        width = type_.width if isinstance(type_, IntType) else 1
+        if (seen := self._echo(echo)) is None:
+            return self.number(type_, constants.number(self.dice, width))
+        return self.number(type_, constants.number_like(self.dice, width, seen))
+
+    def amount(self, value: Value, echo: bool = False) -> Constant:
+        if (seen := self._echo(echo)) is None:
+            return self.number(value.type, constants.amount(self.dice, width_of(value)))
+        return self.number(value.type, constants.amount_like(self.dice, width_of(value), seen))
 
     def flags(self, opcode: str) -> frozenset[str]:
         if not self.on("flags"):
             return frozenset()
-        likely = 0.75 if self.on("dense-flags") else 0.4
+        likely = 0.65 if self.on("dense-flags") else 0.35
         flags = {
             flag
             for flag, needs in _FLAGS.get(opcode, ())
-            if self.dice.chance(likely if flag in _COMMON_FLAGS.get(opcode, ()) else likely / 2.5)
+            if self.dice.chance(likely / 2.5 if needs else likely)
             and (not needs or self.has(needs))
         }
         return frozenset(flags - {"nusw"} if "inbounds" in flags else flags)
@@ -223,7 +237,8 @@ class Builder:
 
     def flagged(self, opcode: str, left: Value, right: Value | int) -> Instruction:
         instruction = self.plain(opcode, left, right)
-        instruction.flags = self.flags(opcode)
+        if not all(isinstance(operand, Constant) for operand in instruction.operands):
+            instruction.flags = self.flags(opcode)
         return instruction
 
     def icmp(self, predicate: str, left: Value, right: Value) -> Instruction:

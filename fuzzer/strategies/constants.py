@@ -47,7 +47,7 @@ def scattered(dice: Dice, width: int) -> int:
 def mask(dice: Dice, width: int) -> int:
     """A run of ones, or of zeros."""
     ones = (1 << (1 + dice.below(width) if dice.chance(0.4) else _part(dice, width))) - 1
-    field = ones << amount(dice, width, ())
+    field = ones << amount(dice, width)
     return dice.choice((ones, ones, ones, ones, ~ones, field, field, ~field))
 
 
@@ -59,19 +59,21 @@ _KINDS: Sequence[Callable[[Dice, int], int]] = (
 )
 
 
-def number(dice: Dice, width: int, earlier: Sequence[int]) -> int:
-    if earlier and dice.chance(0.3):
-        seen = dice.early(earlier[::-1])
-        return dice.choice((seen, seen, seen, -seen, -seen, seen + 1, ~seen, 1 << seen % width))
+def number(dice: Dice, width: int) -> int:
     return dice.choice(_KINDS)(dice, width)
 
 
-def amount(dice: Dice, width: int, earlier: Sequence[int]) -> int:
+def amount(dice: Dice, width: int) -> int:
     """A shift amount below `width`."""
-    if earlier and dice.chance(0.3):
-        seen = dice.early(earlier[::-1])
-        bits = (seen - 1).bit_length()
-        return dice.choice((seen, width - seen, bits, width - bits)) % width
     part, anywhere = _part(dice, width), dice.below(width)
     options = (1, 2, 3, part, width - part, width // 2, width - 1, anywhere, anywhere)
     return dice.choice(options) % width
+
+
+def number_like(dice: Dice, width: int, seen: int) -> int:
+    return dice.choice((seen, seen, seen, -seen, -seen, seen + 1, ~seen, 1 << seen % width))
+
+
+def amount_like(dice: Dice, width: int, seen: int) -> int:
+    bits = (seen - 1).bit_length()
+    return dice.choice((seen, width - seen, bits, width - bits)) % width

@@ -27,6 +27,8 @@ TRAITS: dict[str, tuple[float, float, float, float]] = {
     "flags": (0.9, 0.9, 0.4, 0.7),
     "dense-flags": (0.5, 0.5, 0.1, 0.2),
     "constants-left": (0.3, 0.2, 0.2, 0.4),
+    "constant-subjects": (0.08, 0.04, 0.08, 0.15),
+    "echoes": (0.4, 0.4, 0.4, 0.5),
     "undef": (0.08, 0.02, 0.05, 0.08),
     "extended-arguments": (0.5, 0.3, 0.7, 0.4),
     "defined-arguments": (0.2, 0.2, 0.2, 0.2),

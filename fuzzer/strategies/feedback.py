@@ -3,32 +3,51 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from functools import lru_cache
 from zlib import crc32
 
 from backend.compiler import Trace
 
-_INCIDENTAL = re.compile(
-    r";.*|::.*|[%$@][-\w.]+|-?\b\d\w*|\b(?:killed|dead|renamable) |^\S+:$", re.M
-)
+_RESULT = r"(?:%([a-z]{2,})[-\w.]* = |.*? = )?"
+_MODIFIERS = r"(?:(?:nsw|nuw|exact|disjoint|frame-setup|frame-destroy|tail) )*"
+_OPERATION = re.compile(rf"{_RESULT}{_MODIFIERS}(?:call .*@(llvm\.[a-z]+)|([A-Za-z_]\w*))")
+_SLOT = re.compile(r"^\d+B\t|\b(?:killed|dead|renamable) ", re.MULTILINE)
 
 
-def _forms(text: str) -> Counter[str]:
-    """The lines of a function less their names and numbers: opcodes, flags and types remain."""
-    return Counter(map(str.strip, _INCIDENTAL.sub("", text).splitlines()[1:]))
+def _placed_lines(text: str) -> set[tuple[str, str]]:
+    """Each instruction with the label of its block, so that one that only moved counts too."""
+    lines, label = set(), ""
+    for line in _SLOT.sub("\t", text).splitlines()[1:]:
+        if line[:1] in (" ", "\t"):
+            lines.add((label, line.strip()))
+        elif line:
+            label = line.partition(":")[0]
+    return lines
+
+
+@lru_cache(maxsize=4096)
+def _form(line: str) -> str:
+    """The opcode, and the word in the result's name: passes name values after the rewrite."""
+    match = _OPERATION.match(line)
+    return " ".join(filter(None, match.groups())) if match else ""
 
 
 def patterns_of(trace: Trace) -> set[int]:
-    """A number for each pass that fired, and for each form of instruction that it made or removed.
-
-    The numbers are the same in every process.
-    """
+    """Numbers for what each pass removed, made and moved. They are the same in every process."""
     patterns = set()
-    before = _forms(trace.source.text) if trace.snapshots else Counter()
+    before = _placed_lines(trace.source.text) if trace.snapshots else set()
     for snapshot in trace.snapshots:
-        after = _forms(snapshot.code.text)
+        after = _placed_lines(snapshot.code.text)
+        old, new = {line for _, line in before - after}, {line for _, line in after - before}
+        removed, made = set(map(_form, old - new)), set(map(_form, new - old))
+        changes = {
+            "removed": removed - made,
+            "made": made - removed,
+            "altered": made & removed,
+            "moved": set(map(_form, old & new)),
+        }
         patterns.add(snapshot.pass_name)
-        patterns.update(f"{snapshot.pass_name}+{form}" for form in after - before)
-        patterns.update(f"{snapshot.pass_name}-{form}" for form in before - after)
+        for change, forms in changes.items():
+            patterns.update(f"{snapshot.pass_name} {change} {form}" for form in forms)
         before = after
     return {crc32(pattern.encode(errors="replace")) for pattern in patterns}

@@ -19,7 +19,7 @@ _REDRAWN = 0.15
 """The share of features that are drawn again when a good set is reused."""
 _REMEMBERED = 24
 _REWARD_IN_PATTERNS = 10
-_SHAPE_DENSITIES = (0.25, 0.4, 0.6)
+_SHAPE_DENSITIES = (0.15, 0.3, 0.5)
 _STEPS = (4, 5, 6, 6, 7)
 
 

@@ -9,6 +9,7 @@ from fuzzer.strategies.builder import Builder, width_of
 from fuzzer.strategies.features import shape
 
 PREDICATES = ("eq", "ne", "ult", "ugt", "slt", "sgt", "ule", "uge", "sle", "sge")
+UNSIGNED = ("ult", "ugt", "ule", "uge")
 SHIFTS = ("shl", "lshr", "ashr")
 DIVISIONS = ("udiv", "sdiv", "urem", "srem")
 _CHEAP_WIDTH = 8
@@ -69,11 +70,11 @@ def multiply(b: Builder, x: Value) -> Value:
     return b.flagged("mul", x, b.partner(x, constant=0))
 
 
-@shape(1, 0, 0, 2, link=True)
+@shape(2, 0, 1, 4, link=True)
 def divide(b: Builder, x: Value) -> Value:
     """Code generators divide by multiplying, which is hard to prove unless the type is narrow."""
     opcode, width = b.dice.choice(DIVISIONS), width_of(x)
-    if width == 1:
+    if width == 1 or not b.once("division"):
         return offset(b, x)
     if b.dice.chance(0.4) and affordable(b, width) and b.has_room(x.type):
         return b.plain(opcode, x, b.argument(x.type))
@@ -104,9 +105,9 @@ def compare(b: Builder, x: Value) -> Value:
 
 @shape(2, 1, 4, 5)
 def select(b: Builder, x: Value) -> Value:
-    test = condition(b, b.integer() if b.dice.chance(0.5) else x)
-    arms = [b.link(x) if b.dice.chance(0.3) else x, b.partner(x)]
-    arms[1] = arms[1] if arms[1].type == arms[0].type else b.constant(arms[0].type)
+    test = condition(b, b.integer(besides=x) if b.dice.chance(0.6) else x)
+    chosen = b.link(x) if b.dice.chance(0.5) else x
+    arms = [chosen, b.partner(chosen)]
     return b.select(test, *(arms[::-1] if b.dice.chance(0.5) else arms))
 
 
@@ -130,7 +131,7 @@ def test_result(b: Builder, x: Value) -> Value:
 def logic(b: Builder, x: Value) -> Value:
     """Two conditions joined, eagerly or by a select that shields the second."""
     first = condition(b, x)
-    second = comparison(b, b.integer()) if b.dice.chance(0.7) else b.variable(I1)
+    second = comparison(b, b.integer(besides=x)) if b.dice.chance(0.7) else b.variable(I1)
     opcode = b.dice.choice(("and", "or", "xor", "select", "select"))
     if opcode != "select":
         return b.plain(opcode, first, second)
@@ -145,16 +146,22 @@ def freeze(b: Builder, x: Value) -> Value:
     return b.emit("freeze", x.type, x)
 
 
-@shape(1, 0, 1, 1)
-def unfolded(b: Builder, x: Value) -> Value:
-    """An operation on two constants, which a pass may assume that it never meets."""
-    opcode = b.dice.choice(("add", "sub", "sub", "and", "or", "xor", "mul"))
-    result = b.plain(opcode, b.constant(x.type), b.constant(x.type))
-    return comparison(b, result) if b.dice.chance(0.5) else result
+@shape(2, 0, 1, 3)
+def range_check(b: Builder, x: Value) -> Value:
+    """Whether a value lies between two constants, by one unsigned comparison."""
+    moved = b.flagged(b.dice.choice(("add", "sub")), *_ordered(b, x, b.constant(x.type)))
+    return b.icmp(b.dice.choice(UNSIGNED), *_ordered(b, moved, b.constant(x.type)))
+
+
+def related(b: Builder, x: Value) -> Value:
+    """An operation whose constant goes with the last one."""
+    opcode = b.dice.choice(("add", "add", "sub", "sub", "and", "xor", "shl", "shl", "lshr", "ashr"))
+    other = b.amount(x, echo=True) if opcode in SHIFTS else b.constant(x.type, echo=True)
+    return b.flagged(opcode, x, other)
 
 
 @shape(3, 1, 3, 3)
 def fan_out(b: Builder, x: Value) -> None:
-    """One value with several users."""
-    b.link(x)
-    b.link(x)
+    """One value with two users, which often want different bits of it."""
+    b.dice.choice((Builder.link, Builder.link, mask, mask, shift, comparison))(b, x)
+    b.dice.choice((Builder.link, related, related))(b, x)

@@ -6,38 +6,41 @@ from backend.ir.model import Block, Constant, Instruction, Value
 from backend.ir.types import I32, PTR, VOID
 from fuzzer.strategies.builder import Builder, width_of
 from fuzzer.strategies.features import shape
-from fuzzer.strategies.shapes.arithmetic import condition
+from fuzzer.strategies.shapes.arithmetic import condition, related
+from fuzzer.strategies.shapes.memory import computed_index, displace, load
+from fuzzer.strategies.shapes.twins import twin_of
 from fuzzer.strategies.sinks import gather, supply
 
 
-def _fill(b: Builder, arm: Block, outer: list[Value], tested: Value) -> None:
-    """An arm often works on the value that was tested, about which it knows something."""
+def _fill(b: Builder, arm: Block, outer: list[Value], subject: Value) -> None:
+    """An arm often goes on with the value at hand, or computes one much like it."""
     b.enter(arm)
     b.visible = list(outer)
-    if b.dice.chance(0.35):
-        b.link(tested)
-    b.advance(b.dice.below(3))
+    if b.dice.chance(0.5):
+        uses = (twin_of, load) if subject.type == PTR else (related, related, Builder.link, twin_of)
+        b.dice.early(uses)(b, subject)
+    b.advance(b.dice.choice((0, 0, 1, 1, 2)))
 
 
-def _part(b: Builder, terminator: Instruction, tested: Value) -> None:
+def _part(b: Builder, terminator: Instruction, subject: Value) -> None:
     """All arms but one return, and the function goes on in that one."""
     outer = b.visible
     *leaving, staying = terminator.blocks[:: b.dice.choice((1, -1))]
     for arm in leaving:
-        _fill(b, arm, outer, tested)
+        _fill(b, arm, outer, subject)
         b.exits.append((b.block, b.visible))
-    _fill(b, staying, outer, tested)
+    _fill(b, staying, outer, subject)
 
 
-def _meet(b: Builder, terminator: Instruction, tested: Value) -> None:
+def _meet(b: Builder, terminator: Instruction, subject: Value) -> None:
     """The arms meet again, in a phi of what they computed."""
     head, outer, join = b.block, b.visible, b.new_block()
     ends = []
     for arm in terminator.blocks:
-        _fill(b, arm, outer, tested)
+        _fill(b, arm, outer, subject)
         result = gather(b, len(outer))
         ends.append((b.block, b.visible, result))
-    type_ = next((result.type for _, _, result in ends if result), tested.type)
+    type_ = next((result.type for _, _, result in ends if result), subject.type)
     values, sources = [], []
     for block, visible, result in ends:
         b.block, b.visible = block, visible
@@ -54,23 +57,19 @@ def _meet(b: Builder, terminator: Instruction, tested: Value) -> None:
     b.emit("phi", type_, *values, blocks=sources)
 
 
-def _fork(b: Builder, opcode: str, operands: list[Value], arms: int, tested: Value) -> None:
+def _fork(b: Builder, opcode: str, operands: list[Value], arms: int, subject: Value) -> None:
     terminator = b.emit(opcode, VOID, *operands, blocks=[b.new_block() for _ in range(arms)])
-    b.dice.choice((_part, _meet))(b, terminator, tested)
+    b.dice.choice((_part, _meet))(b, terminator, subject)
 
 
-def _defined(b: Builder, x: Value) -> Value:
-    """Branching on poison is undefined, and a long computation is more likely always poison."""
-    return x if b.dice.chance(0.6) else b.integer()
-
-
-@shape(6, 5, 8, 5)
+@shape(6, 4, 8, 6)
 def branch(b: Builder, x: Value) -> None:
-    waiting = set(b.unused)
-    tested = _defined(b, x)
+    """A test does not use up its value, since the arms may want it."""
+    tested = b.integer(besides=x) if x.type == PTR or b.dice.chance(0.35) else x
+    waiting = b.unused & {x}
     test = condition(b, tested)
-    b.unused |= waiting & {tested}  # A test does not use a value up: the arms may want it.
-    _fork(b, "br", [test], 2, tested)
+    b.unused |= waiting
+    _fork(b, "br", [test], 2, x)
 
 
 @shape(1, 0, 1, 1)
@@ -84,10 +83,19 @@ def switch(b: Builder, x: Value) -> None:
     _fork(b, "switch", [x, *cases], len(cases) + 1, x)
 
 
-@shape(0, 2, 0, 0)
+@shape(0, 1, 0, 0)
 def indirect_branch(b: Builder, x: Value) -> None:
     if b.once("indirectbr"):
         _fork(b, "indirectbr", [b.unlisted_argument(PTR)], 2, x)
+
+
+@shape(2, 4, 1, 1, subject="pointer")
+def distant_address(b: Builder, pointer: Value) -> None:
+    """An address that is computed in one block and used in others."""
+    if b.dice.chance(0.5):
+        pointer = computed_index(b, b.integer())
+    address = displace(b, pointer) if b.dice.chance(0.7) else pointer
+    (indirect_branch if b.sometimes("indirect-branch", 0.5) else branch)(b, address)
 
 
 @shape(1, 1, 1, 1)

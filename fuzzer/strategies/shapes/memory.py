@@ -17,7 +17,14 @@ from backend.ir.types import (
 from fuzzer.strategies import constants, sinks
 from fuzzer.strategies.builder import Builder, width_of
 from fuzzer.strategies.features import shape
-from fuzzer.strategies.shapes.arithmetic import PREDICATES, condition, offset, scale
+from fuzzer.strategies.shapes.arithmetic import (
+    PREDICATES,
+    UNSIGNED,
+    condition,
+    fan_out,
+    offset,
+    scale,
+)
 from fuzzer.strategies.shapes.casts import cast_chain, extend
 
 _SCALARS: tuple[Type, ...] = (I8, I32, I8, I16, I64, I32)
@@ -138,11 +145,17 @@ def extended_load(b: Builder, pointer: Value) -> Value:
     return extend(b, value)
 
 
-@shape(2, 0, 1, 1, subject="pointer")
+@shape(5, 0, 2, 2, subject="pointer")
 def shared_load(b: Builder, pointer: Value) -> None:
-    loaded = _load(b, pointer)
-    b.link(loaded)
-    b.link(loaded)
+    fan_out(b, _load(b, pointer))
+
+
+@shape(1, 2, 1, 1)
+def checked_index(b: Builder, x: Value) -> Value:
+    """One value as an index, as it is, and compared with a bound."""
+    x = b.link(x) if b.dice.chance(0.6) else x
+    _address(b, b.pointer(), x)
+    return b.icmp(b.dice.choice(UNSIGNED), x, b.partner(x, constant=0.7))
 
 
 @shape(2, 2, 1, 1)
@@ -155,20 +168,17 @@ def address_bits(b: Builder, pointer: Value) -> Value:
     """The address as an integer, or its distance from another."""
     bits = b.emit("ptrtoint", I64, pointer)
     return (
-        b.plain("sub", bits, b.emit("ptrtoint", I64, b.pointer())) if b.dice.chance(0.4) else bits
+        b.plain("sub", bits, b.emit("ptrtoint", I64, b.variable(PTR, besides=pointer)))
+        if b.dice.chance(0.4)
+        else bits
     )
 
 
 @shape(0, 1, 0, 1, subject="pointer")
 def compare_addresses(b: Builder, pointer: Value) -> Value:
-    return b.icmp(b.dice.choice(PREDICATES), pointer, _other_pointer(b, pointer))
+    return b.icmp(b.dice.choice(PREDICATES), pointer, b.variable(PTR, besides=pointer))
 
 
 @shape(0, 1, 0, 0, subject="pointer")
 def select_address(b: Builder, pointer: Value) -> Value:
-    return b.select(condition(b, b.integer()), pointer, _other_pointer(b, pointer))
-
-
-def _other_pointer(b: Builder, pointer: Value) -> Value:
-    b.unused.discard(pointer)
-    return b.pointer()
+    return b.select(condition(b, b.integer()), pointer, b.variable(PTR, besides=pointer))

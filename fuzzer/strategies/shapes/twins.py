@@ -31,27 +31,37 @@ def _nudge(b: Builder, value: Value) -> Value:
     if not isinstance(value.type, IntType):
         return value
     if isinstance(value, Constant):
-        return b.constant(value.type)
+        nearby = b.number(value.type, value.value + b.dice.choice((1, -1, 2, 4, -3, 8)))
+        return b.constant(value.type) if b.dice.chance(0.5) else nearby
     return b.flagged("add", value, b.partner(value, constant=0.65))
 
 
-def vary(b: Builder, instruction: Instruction) -> None:
-    """Draw the flags anew, and mostly change one more detail."""
-    opcode, operands = instruction.opcode, instruction.operands
-    detail = b.dice.choice(("flags", "kind", "operand", "operand", "operand"))
-    if detail == "operand" and opcode in SHIFTS and isinstance(operands[1], Constant):
-        operands[1] = b.amount(operands[1])
-    elif detail == "operand":
-        position = b.dice.early(free_positions(instruction)[::-1])
-        operands[position] = _nudge(b, operands[position])
-        instruction.align = instruction.align and 1
-    elif detail == "kind" and opcode == "icmp":
+def _change_kind(b: Builder, instruction: Instruction) -> None:
+    if instruction.opcode == "icmp":
         instruction.predicate = b.dice.choice(PREDICATES)
-    elif detail == "kind" and opcode == "getelementptr" and len(operands) == 2:
+    elif instruction.opcode == "getelementptr" and len(instruction.operands) == 2:
         instruction.element = element_type(b)
-    elif detail == "kind" and opcode in _SIBLINGS:
-        instruction.opcode = b.dice.choice(_SIBLINGS[opcode])
-    if opcode != "load":
+    elif instruction.opcode in _SIBLINGS:
+        instruction.opcode = b.dice.choice(_SIBLINGS[instruction.opcode])
+
+
+def _change_operand(b: Builder, instruction: Instruction) -> None:
+    operands = instruction.operands
+    if instruction.opcode in SHIFTS and isinstance(operands[1], Constant):
+        operands[1] = b.amount(operands[1])
+        return
+    position = b.dice.early(free_positions(instruction)[::-1])
+    operands[position] = _nudge(b, operands[position])
+    instruction.align = instruction.align and 1
+
+
+def vary(b: Builder, instruction: Instruction) -> None:
+    """Draw the flags anew, and mostly change a detail or two besides."""
+    if b.dice.chance(0.3):
+        _change_kind(b, instruction)
+    if b.dice.chance(0.65):
+        _change_operand(b, instruction)
+    if instruction.opcode != "load":
         instruction.flags = b.flags(instruction.opcode)
 
 
@@ -80,7 +90,7 @@ def _copy(b: Builder, original: Instruction, depth: int) -> Instruction:
     )
 
 
-def _twin_of(b: Builder, value: Value) -> Value | None:
+def twin_of(b: Builder, value: Value) -> Value | None:
     if not can_vary(value):
         value = next(filter(can_vary, reversed(b.visible)), value)
     if isinstance(value, Instruction) and can_vary(value):
@@ -90,11 +100,11 @@ def _twin_of(b: Builder, value: Value) -> Value | None:
 
 @shape(4, 3, 2, 4)
 def twin(b: Builder, x: Value) -> None:
-    second = _twin_of(b, x)
+    second = twin_of(b, x)
     if second and second.type == x.type and b.dice.chance(0.25):
         b.select(b.variable(IntType(1)), x, second)
 
 
 @shape(1, 9, 0, 0, subject="pointer")
 def twin_address(b: Builder, pointer: Value) -> None:
-    _twin_of(b, pointer if can_vary(pointer) else displace(b, pointer))
+    twin_of(b, pointer if can_vary(pointer) else displace(b, pointer))

@@ -45,8 +45,8 @@ def patterns(before, after):
     return patterns_of(Trace(source, (Snapshot("pass", result),) if before != after else ()))
 
 
-def test_patterns_see_opcodes_and_flags_but_not_names_or_numbers():
+def test_patterns_see_opcodes_but_not_names_or_numbers():
     seen = patterns("%y = mul i8 %x, 2", "%y = shl i8 %x, 1")
     assert seen == patterns("%z = mul i8 %x, 8", "%w = shl i8 %x, 3")
-    assert seen != patterns("%y = mul i8 %x, 2", "%y = shl nsw i8 %x, 1")
+    assert seen != patterns("%y = mul i8 %x, 2", "%y = add i8 %x, %x")
     assert patterns("%y = mul i8 %x, 2", "%y = mul i8 %x, 2") == set()
