@@ -26,6 +26,9 @@ class Context:
     options: Options
     costs: Costs
     fault: Fault | None = None
+    """Only the pass that it belongs to is told of a fault."""
+    registers: int | None = None
+    """How many general registers the allocator may use, if not all."""
 
     def injects(self, fault: Fault) -> bool:
         """Whether the pass is to make this mistake."""

@@ -2,10 +2,12 @@
 
 from backend.builtin.context import Fault
 from backend.builtin.ir_passes import IR_PASSES
+from backend.builtin.machine_passes import MACHINE_FAULTS
 from backend.errors import InputError
 
-FAULTS: tuple[Fault, ...] = tuple(
-    dict.fromkeys(fault for each in IR_PASSES for fault in each.faults)
+FAULTS: tuple[Fault, ...] = (
+    *dict.fromkeys(fault for each in IR_PASSES for fault in each.faults),
+    *MACHINE_FAULTS,
 )
 
 

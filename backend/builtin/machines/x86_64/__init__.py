@@ -1,0 +1,1 @@
+"""The first x86-64, with no extension."""
