@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from backend.compiler import Identity
-from backend.ir.listing import ModuleText
 from backend.ir.model import Function
 from fuzzer.campaign.minimize import Minimizer, compile_functions, rough_finding
 from fuzzer.checking.examine import Compiled, Outcome, Setup
-from fuzzer.findings.finding import FUNCTION, Finding
+from fuzzer.findings.finding import Finding
 from fuzzer.shrinking import reduce, shrink, size_of
 from fuzzer.strategies import Recipe, draw_batch, patterns_of
 from fuzzer.workers.process import watchdog
@@ -48,6 +47,7 @@ class Judged:
 @dataclass(frozen=True)
 class Batch:
     setup: Setup
+    campaign_seed: int
     number: int
     recipe: Recipe
     seed: int
@@ -84,7 +84,9 @@ class Batch:
     def _judged(self, function: Function, compiled: Compiled) -> Judged:
         outcome = compiled.outcome()
         if outcome.fails and outcome.result.blame:
-            return Judged(outcome, rough_finding(self.setup, function, outcome.result.blame))
+            rough = rough_finding(self.setup, function, outcome.result.blame, self.campaign_seed)
+            _ = rough.outline  # It travels with the finding, and spares the coordinator the work.
+            return Judged(outcome, rough)
         return Judged(outcome, text=compiled.trace.source.text if outcome.result.own_bug else "")
 
 
@@ -108,7 +110,7 @@ class Shrink:
         """The shrunk finding, unless the case fails only in the company of its batch."""
         rough, batch = self.failure.rough, self.failure.batch
         minimizer = Minimizer(batch.setup, rough.blame, time.monotonic() + self.seconds)
-        function = ModuleText(rough.case).definitions[FUNCTION].parse()
+        function = rough.parse()
         if (confirmed := minimizer.confirm(function)) is None:
             return
         seconds = min(HYPOTHESIS_SECONDS, self.seconds / 10)

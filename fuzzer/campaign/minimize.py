@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -28,10 +29,16 @@ def compile_functions(setup: Setup, functions: Sequence[Function]) -> list[Compi
     return compile_module(setup, ModuleText(text, "<generated>"))
 
 
-def rough_finding(setup: Setup, function: Function, blame: Blame) -> Finding:
+def rough_finding(
+    setup: Setup, function: Function, blame: Blame, seed: int | None = None
+) -> Finding:
     case = print_module([named(function, FUNCTION)], setup.release)
-    identity = setup.compiler.identity
-    return Finding(case, size_of(function), blame, identity, setup.options, setup.settings)
+    old_name = re.compile(rf"(?<=[@ ]){re.escape(function.signature.name)}(?=[(:.])")
+    before, after = (old_name.sub(FUNCTION, text) for text in (blame.before, blame.after))
+    blame, identity = replace(blame, before=before, after=after), setup.compiler.identity
+    return Finding(
+        case, size_of(function), blame, identity, setup.options, setup.settings, seed=seed
+    )
 
 
 @dataclass

@@ -46,6 +46,8 @@ class Entry:
     hits: int = 0
     known: bool = False
     """The folder held it before this run."""
+    forms: list[Finding] = field(default_factory=list)
+    """Each different case of this cause that shrinking has given."""
 
 
 @dataclass

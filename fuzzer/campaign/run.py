@@ -152,7 +152,7 @@ class _Campaign:
         else:
             share = (self._shrink_seconds + typical * len(self._shrinking)) / (now * workers)
         failure = self._triage.next_failure(share)
-        return failure and Shrink(failure, seconds)
+        return Shrink(failure, seconds) if failure else None
 
     def _start(self, pool: Pool, fuzzing: _Fuzzing) -> None:
         self._fuzzing[id(fuzzing.job)] = fuzzing
@@ -193,8 +193,7 @@ class _Campaign:
         if drawn.functions:
             self._kept[fuzzing.job.first + index] = drawn.functions[index]
         if judged.rough:
-            rough = replace(judged.rough, seed=self._plan.seed)
-            self._triage.add(Failure(rough, fuzzing.job, index, self._now))
+            self._triage.add(Failure(judged.rough, fuzzing.job, index, self._now))
 
     def _take_from_shrink(self, shrinking: _Shrinking, answer: object) -> None:
         if isinstance(answer, Finding):

@@ -70,7 +70,7 @@ class Triage:
 
     def _sort(self, group: _Group, failure: Failure) -> None:
         for entry in self.entries:
-            if explains(entry.finding, failure.rough):
+            if any(explains(form, failure.rough) for form in entry.forms):
                 entry.hits += 1
                 group.unsorted -= 1
                 group.suspected = failure, entry
@@ -144,6 +144,8 @@ class Triage:
             entry.path, entry.known = self._shelf.put(entry.finding), False
             self._release(stale)
         entry.seconds = min(entry.seconds, seconds)
+        if not any(explains(form, shrunk) for form in entry.forms):
+            entry.forms.append(shrunk)
         return entry
 
     def _merge(self, entry: Entry, into: Entry) -> None:

@@ -109,7 +109,8 @@ class Compiled:
 
     @cached_property
     def differs(self) -> bool | None:
-        return self.baseline_trace and not _same_output(self.trace, self.baseline_trace)
+        other = self.baseline_trace
+        return None if other is None else not _same_output(self.trace, other)
 
     def outcome(self) -> Outcome:
         outcome = self._judge(self.trace, self.setup.compiler)
@@ -142,7 +143,7 @@ def _same_output(one: Trace, other: Trace) -> bool:
     ours, theirs = (each.snapshots[-1].code if each.snapshots else None for each in (one, other))
     if ours is None or theirs is None:
         return ours is theirs
-    return type(ours) is type(theirs) and ours.same_as(theirs)  # type: ignore[arg-type]
+    return ours.same_as(theirs)
 
 
 def guarded(

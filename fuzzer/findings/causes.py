@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from fuzzer.findings.finding import Finding
+from fuzzer.findings.finding import Finding, symptom_of
+from smt.verdict import Status
 
 
 def same_cause(one: Finding, other: Finding) -> bool:
@@ -14,6 +15,6 @@ def same_cause(one: Finding, other: Finding) -> bool:
 
 def explains(known: Finding, rough: Finding) -> bool:
     """Whether a rough finding looks like a repeat of a shrunk one. This needs no compiler."""
-    if not known.shrunk or known.standing < rough.standing:
+    if known.standing < rough.standing or symptom_of(known.blame) != symptom_of(rough.blame):
         return False
-    return (known.pass_name, known.kind) == (rough.pass_name, rough.kind) and False
+    return known.kind == Status.CRASHED or known.outline <= rough.outline

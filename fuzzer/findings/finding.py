@@ -6,8 +6,11 @@ import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import IntEnum
+from functools import cached_property
 
 from backend.compiler import Identity, Options
+from backend.ir.listing import ModuleText
+from backend.ir.model import Function
 from fuzzer.checking.examine import Outcome
 from fuzzer.judge import Blame, Settings
 from smt.verdict import Status
@@ -81,3 +84,13 @@ class Finding:
     @property
     def shrunk(self) -> bool:
         return bool(self.cause)
+
+    @cached_property
+    def outline(self) -> frozenset[str]:
+        """Which operation feeds which in the case."""
+        from fuzzer.shrinking import outline_of
+
+        return outline_of(self.parse())
+
+    def parse(self) -> Function:
+        return ModuleText(self.case, "case.ll").definitions[FUNCTION].parse()

@@ -54,7 +54,7 @@ def summary_text(summary: Summary) -> str:
         f"{'Interrupted. ' * summary.interrupted}{counted(tally.total, 'case')} in "
         f"{summary.seconds:.1f} s with seed {summary.plan.seed}: {summary.distinct:,} distinct, "
         f"{tally.changed:,} changed, {summary.mean_instructions:.1f} instructions on average.",
-        f"{counts.verdict_counts(tally) or 'No verdicts'}. {counted(len(smallest), 'finding')}.",
+        f"{counted(len(smallest), 'finding')}; {counts.verdict_counts(tally)}.",
         *counts.remarks(tally, setup),
     ]
     if tally.total and not tally.changed and not setup.settings.only_pass:

@@ -41,7 +41,8 @@ def _by_status(counts: Counter[Status]) -> dict[str, int]:
 
 def verdict_counts(tally: Tally) -> str:
     counts = tally.verdicts
-    return ", ".join(f"{counts[status]:,} {status}" for status in BEST_FIRST if counts[status])
+    present = [f"{counts[status]:,} {status}" for status in BEST_FIRST if counts[status]]
+    return ", ".join(present) or "no verdicts"
 
 
 def pass_table(tally: Tally) -> list[str]:
