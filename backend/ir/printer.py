@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from backend.ir.model import Function, Instruction
+from backend.ir.model import Function
 from backend.ir.writer.module import ModuleWriter
 from backend.ir.writer.typed_pointers import TypedPointerWriter
 from backend.releases import LATEST, has
@@ -18,10 +18,3 @@ def print_module(functions: Iterable[Function], release: int = LATEST) -> str:
     """
     writer = ModuleWriter(release) if has(release, "ptr") else TypedPointerWriter(release)
     return writer.module(list(functions))
-
-
-def print_instructions(function: Function) -> dict[Instruction, str]:
-    """Each instruction's text, as it stands in the printed function."""
-    writer = ModuleWriter(LATEST)
-    writer.module([function])
-    return {node: writer.instruction(node) for node in function.instructions()}

@@ -6,7 +6,7 @@ from backend.builtin.ir_passes import IR_PASSES
 from backend.compiler import Options
 from backend.ir.edit import clone
 from backend.ir.listing import ModuleText
-from backend.ir.printer import print_instructions
+from backend.ir.printer import print_module
 from backend.ir.verifier import verify
 
 PASSES = {each.spelling: each for each in IR_PASSES}
@@ -29,4 +29,4 @@ def optimized(function, spelling, *switches, costs=AARCH64, fault=None):
 
 
 def lines(function):
-    return list(print_instructions(function).values())
+    return [line[2:] for line in print_module([function]).splitlines() if line.startswith("  ")]
