@@ -12,7 +12,7 @@ from backend.ir.printer import print_module
 from backend.ir.types import I8, IntType, Type
 from backend.ir.verifier import verify
 from fuzzer.shrinking.edits import FAMILIES, OPCODE_RANKS, USUAL_TYPES, signed
-from fuzzer.shrinking.rewriting import rewritten, values_of
+from fuzzer.shrinking.rewriting import renamed, rewritten, values_of
 
 StillFails = Callable[[list[Function]], int | None]
 """The index of the first candidate that fails as the original did. Their names are distinct."""
@@ -77,7 +77,8 @@ def _candidates(
 
 def reduce(function: Function, still_fails: StillFails, seconds: float) -> Function:
     """The simplest function found in time that still fails. The original is not changed."""
-    deadline, name = time.monotonic() + seconds, function.signature.name
+    original, name = function, function.signature.name
+    deadline = time.monotonic() + seconds
     tried: set[str] = set()
     start = (0, 0)
     candidates = _candidates(function, start, tried, deadline)
@@ -98,4 +99,4 @@ def reduce(function: Function, still_fails: StillFails, seconds: float) -> Funct
             start = (0, 0)
         if hit is not None or not batch:
             candidates = _candidates(function, start, tried, deadline)
-    return function
+    return function if function is original else renamed(function)

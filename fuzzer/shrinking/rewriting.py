@@ -2,17 +2,29 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from backend.ir import cfg, edit
-from backend.ir.model import Argument, Constant, Filler, Function, Instruction, Signature, Value
+from backend.ir.model import (
+    Argument,
+    Block,
+    Constant,
+    Filler,
+    Function,
+    Instruction,
+    Signature,
+    Value,
+)
 from backend.ir.types import VOID, IntType, PointerType, Type
 
 Edit = Mapping[Any, Value | None]
 """What becomes of some instructions, arguments or the signature: an old value, a new one that
 is written in terms of old ones, or nothing."""
+
+_NUMBERED = re.compile(r"(?:[abpvx]|extra)\d+")
 
 
 def zero(type_: Type) -> Value:
@@ -51,6 +63,23 @@ def rewritten(function: Function, change: Edit) -> Function:
     copy.signature.arguments = [each for each in copy.signature.arguments if each not in gone]
     _tidy(copy)
     _admit(copy, inputs)
+    return copy
+
+
+def renamed(function: Function) -> Function:
+    """A copy whose numbered names have no gaps. Names that a person chose stay."""
+    copy = edit.clone(function)
+    arguments = copy.signature.arguments
+    groups: dict[str, Sequence[Argument | Instruction | Block]] = {
+        "p": [each for each in arguments if isinstance(each.type, PointerType)],
+        "x": [each for each in arguments if not isinstance(each.type, PointerType)],
+        "v": [node for node in copy.instructions() if node.type != VOID],
+        "b": copy.blocks,
+    }
+    for stem, group in groups.items():
+        numbered = [each for each in group if _NUMBERED.fullmatch(each.name)]
+        for number, each in enumerate(numbered, 1):
+            each.name = f"{stem}{number}"
     return copy
 
 

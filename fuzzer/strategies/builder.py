@@ -236,9 +236,13 @@ class Builder:
         return self.emit(opcode, left.type, left, right)
 
     def flagged(self, opcode: str, left: Value, right: Value | int) -> Instruction:
+        """Flags on constants, and `nuw` with a huge one, would mostly just make poison."""
         instruction = self.plain(opcode, left, right)
-        if not all(isinstance(operand, Constant) for operand in instruction.operands):
+        known = [each.value for each in instruction.operands if isinstance(each, Constant)]
+        if len(known) < 2:
             instruction.flags = self.flags(opcode)
+        if known and known[0] >> width_of(left) - 1 and self.dice.chance(0.7):
+            instruction.flags -= {"nuw", "disjoint"}
         return instruction
 
     def icmp(self, predicate: str, left: Value, right: Value) -> Instruction:

@@ -9,7 +9,7 @@ from fuzzer.strategies.dice import Dice
 _GOLDEN = 0x9E3779B97F4A7C15F39CC0605CEDC835
 
 
-def _part(dice: Dice, width: int) -> int:
+def part_width(dice: Dice, width: int) -> int:
     """The width of a byte, halfword or word inside `width` bits, or of all of them."""
     return dice.choice([part for part in (8, 16, 32) if part < width] or [width])
 
@@ -32,7 +32,7 @@ def power(dice: Dice, width: int) -> int:
 
 
 def narrow_boundary(dice: Dice, width: int) -> int:
-    edge = 1 << _part(dice, width) - dice.below(2)
+    edge = 1 << part_width(dice, width) - dice.below(2)
     return dice.choice((edge - 1, edge, -edge, edge + small(dice, width)))
 
 
@@ -41,12 +41,12 @@ def shifted_immediate(dice: Dice, width: int) -> int:
 
 
 def scattered(dice: Dice, width: int) -> int:
-    return dice.below(1 << 16) * _GOLDEN % (1 << dice.choice((_part(dice, width), width)))
+    return dice.below(1 << 16) * _GOLDEN % (1 << dice.choice((part_width(dice, width), width)))
 
 
 def mask(dice: Dice, width: int) -> int:
     """A run of ones, or of zeros."""
-    ones = (1 << (1 + dice.below(width) if dice.chance(0.4) else _part(dice, width))) - 1
+    ones = (1 << (1 + dice.below(width) if dice.chance(0.4) else part_width(dice, width))) - 1
     field = ones << amount(dice, width)
     return dice.choice((ones, ones, ones, ones, ~ones, field, field, ~field))
 
@@ -65,7 +65,7 @@ def number(dice: Dice, width: int) -> int:
 
 def amount(dice: Dice, width: int) -> int:
     """A shift amount below `width`."""
-    part, anywhere = _part(dice, width), dice.below(width)
+    part, anywhere = part_width(dice, width), dice.below(width)
     options = (1, 2, 3, part, width - part, width // 2, width - 1, anywhere, anywhere)
     return dice.choice(options) % width
 

@@ -20,7 +20,7 @@ _REDRAWN = 0.15
 _REMEMBERED = 24
 _REWARD_IN_PATTERNS = 10
 _SHAPE_DENSITIES = (0.15, 0.3, 0.5)
-_STEPS = (4, 5, 6, 6, 7)
+_STEPS = {"ext": (3, 5, 6, 7), "gep": (3, 4, 5, 6), "subreg": (3, 5, 6, 7), "arith": (3, 6, 7, 8)}
 
 
 @dataclass
@@ -76,7 +76,7 @@ class Swarm:
             self._base,
             focuses=(focus,),
             without=self._base.without | off,
-            steps=random.choice(_STEPS),
+            steps=random.choice(_STEPS[focus]),
             corpus=(random.choice(corpus),) if corpus else (),
         )
 

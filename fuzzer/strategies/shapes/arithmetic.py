@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from backend.ir.model import Filler, Instruction, Value
-from backend.ir.types import I1
+from backend.ir.types import I1, IntType
 from fuzzer.strategies import constants
 from fuzzer.strategies.builder import Builder, width_of
 from fuzzer.strategies.features import shape
@@ -160,8 +160,24 @@ def related(b: Builder, x: Value) -> Value:
     return b.flagged(opcode, x, other)
 
 
+def _view(b: Builder, x: Value, part: int) -> Value:
+    """The low `part` bits in place, at the top or as a narrow value, or else the other bits."""
+    rest = width_of(x) - part
+    opcode = b.dice.choice(("and", "and", "and", "shl", "shl", "trunc", "lshr", "ashr"))
+    if opcode == "trunc":
+        return b.resize(x, IntType(part))
+    return b.flagged(
+        opcode, x, {"and": (1 << part) - 1, "shl": rest}.get(opcode, part % width_of(x))
+    )
+
+
 @shape(3, 1, 3, 3)
 def fan_out(b: Builder, x: Value) -> None:
-    """One value with two users, which often want different bits of it."""
-    b.dice.choice((Builder.link, Builder.link, mask, mask, shift, comparison))(b, x)
-    b.dice.choice((Builder.link, related, related))(b, x)
+    """One value with two users."""
+    part = constants.part_width(b.dice, width_of(x))
+    if part < width_of(x) and b.dice.chance(0.5):
+        _view(b, x, part)
+        _view(b, x, part)
+    else:
+        b.dice.choice((Builder.link, Builder.link, comparison))(b, x)
+        b.dice.choice((Builder.link, related))(b, x)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from backend.ir.model import Aggregate, Constant, Filler, Global, Value
+from backend.ir.model import Aggregate, Constant, Filler, Global, Instruction, Value
 from backend.ir.types import (
     I8,
     I16,
@@ -46,15 +46,24 @@ _TABLE = Global("table", _WORDS, _ENTRIES, frozenset({"dso_local", "constant"}),
 
 
 def element_type(b: Builder) -> Type:
-    return b.dice.choice(_AGGREGATES if b.sometimes("aggregates", 0.5) else _SCALARS)
+    return b.dice.choice(_AGGREGATES if b.sometimes("aggregates", 0.4) else _SCALARS)
 
 
 def _as_index(b: Builder, x: Value) -> Value:
     return x if b.sometimes("narrow-indices", 0.6) or width_of(x) >= 64 else b.resize(x, I64)
 
 
+def _shallow(b: Builder, pointer: Value) -> Value:
+    """Mostly the start of a chain of GEPs: each variable index in one makes its proof harder."""
+    if b.dice.chance(0.8):
+        while isinstance(pointer, Instruction) and pointer.opcode == "getelementptr":
+            pointer = pointer.operands[0]
+    return pointer
+
+
 def _address(b: Builder, base: Value, index: Value) -> Value:
     """A GEP with `index` at one of its array levels."""
+    base = base if isinstance(index, Constant) else _shallow(b, base)
     element = inner = element_type(b)
     indices, levels = [index], 1
     while isinstance(inner, ArrayType | StructType) and b.dice.chance(0.8):
@@ -63,7 +72,7 @@ def _address(b: Builder, base: Value, index: Value) -> Value:
             indices.append(Constant(I32, field))
             inner = inner.fields[field]
             continue
-        other = _as_index(b, b.integer()) if b.dice.chance(0.3) else b.number(I64, b.dice.below(3))
+        other = _as_index(b, b.integer()) if b.dice.chance(0.2) else b.number(I64, b.dice.below(3))
         indices.append(other)
         if levels == 1 and b.dice.chance(0.5):
             indices[0], indices[-1] = other, index
