@@ -93,8 +93,9 @@ class World:
         pointers = [leaf for value in self.arguments for leaf in leaves(value) if leaf.origin]
         for index, pointer in enumerate(pointers):
             number = len(objects.known) + 1 + rng.choice((index, index, 0))
-            model.variables[f"{pointer.bits.data} object"] = number
-            model.define(pointer.bits, (), places[number] + room // 2 + 16 * rng.randrange(4))
+            name, offset = pointer.bits.data, room // 2 + 16 * rng.randrange(4)
+            model.variables |= {name: places[number] + offset, f"{name} offset": offset}
+            model.variables[f"{name} object"] = number
 
         def draw(unknown: Term, args: tuple[int, ...]) -> int:
             name = unknown.data
@@ -123,6 +124,8 @@ class World:
                     raise UnsupportedError(f"a pointer as argument {index + 1}")
                 obj = bv.var(f"{name} object", origin.EXTERNAL_WIDTH)
                 value.origin = origin.of_object(obj, index + 1)
+                offset = bv.var(f"{name} offset", width)
+                self.objects.anchor(origin.object_of(value.origin), value.bits, offset)
             return value
 
         return value_of(argument.type, self.layout, leaf)

@@ -70,17 +70,18 @@ def is_dereferenceable(run: Run, pointer: Scalar, size: Term | int) -> Term:
     return run.objects.contains(obj, pointer.bits, size) & is_alive(run, obj)
 
 
-def object_behind(run: Run, pointer: Scalar) -> Term:
+def object_behind(run: Run, pointer: Scalar, *, or_past_end: bool = False) -> Term:
     """The object that the pointer is based on. For a loose one, that which holds its address."""
     assert pointer.origin
     obj, loose = origin.object_of(pointer.origin), origin.is_loose(pointer.origin)
     if loose is bv.FALSE:
         return obj
+    holds = run.objects.spans if or_past_end else run.objects.contains
     found = run.objects.owner(pointer.bits)
     for number, escaped in run.state.escaped.items():
         local = bv.like(obj, number)
-        found = bv.ite(escaped & run.objects.contains(local, pointer.bits), local, found)
-    return bv.ite(loose & ~run.objects.contains(obj, pointer.bits), found, obj)
+        found = bv.ite(escaped & holds(local, pointer.bits), local, found)
+    return bv.ite(loose & ~holds(obj, pointer.bits), found, obj)
 
 
 def is_alive(run: Run, obj: Term) -> Term:

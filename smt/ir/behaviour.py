@@ -42,6 +42,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Access:
+    instruction: Instruction
     guard: Term
     pointer: Scalar
     obj: Term

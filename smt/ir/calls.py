@@ -16,6 +16,7 @@ from smt.ir.constants import constant_value
 from smt.ir.events import answer, builtin_event, event
 from smt.ir.intrinsics import family_of
 from smt.ir.memory import kept_promises
+from smt.ir.pointers import doubt_capture, promised_not_to
 from smt.ir.promises import MODES, promises
 from smt.ir.run import Run, apply_semantics, semantics
 from smt.memory import origin
@@ -167,6 +168,7 @@ def _unknown_call(
     for pointer in pointers:
         if not {f"keep argument {pointer.index}", f"return argument {pointer.index}"} <= kept:
             run.escape(pointer.value)
+            doubt_capture(run, pointer.value)
         if "read" in pointer.modes:
             run.escape(run.held_in(pointer.value))
     writes = any("write" in pointer.modes for pointer in pointers)
@@ -204,14 +206,11 @@ def _forbid_deeds(
     for deed in sorted((kept - _NOT_DEEDS) | (run.promises & _INHERITED)):
         run.require(~does(deed))
     for pointer in pointers if run.promises else ():
-        assert pointer.value.origin
         for mode in pointer.modes:
             allowed = bv.all_of(kept_promises(run, pointer.value, pointer.obj, mode))
             run.require(allowed | ~does(f"{mode} argument {pointer.index}"))
-        for index in range(len(run.function.signature.arguments)):
-            if f"keep argument {index}" in run.promises:
-                other = bv.ne(origin.argument_of(pointer.value.origin), index + 1)
-                run.require(other | ~does(f"keep argument {pointer.index}"))
+        uncaptured = promised_not_to(run, "keep", pointer.value)
+        run.require(~(uncaptured & does(f"keep argument {pointer.index}")))
 
 
 def _quiet_call(
@@ -270,7 +269,7 @@ def _noticed_call(
     event(run, instruction, name, callee, arguments, result, regions, kept)
     if writes:
         state.memory = Clobber(state.memory, ordinal, _membership(run, changed), run.reachable())
-    if "free" not in kept and changed:
+    if "free" not in kept and writes:
         state.freeing_calls = state.calls
     return result
 

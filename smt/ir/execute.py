@@ -160,6 +160,7 @@ class _Execution:
         run, signature = self.run, self.run.function.signature
         if run.state.unwritten:
             raise UnsupportedError("the attribute initializes, on bytes that may stay unwritten")
+        run.state.live = dict.fromkeys(run.state.live, bv.FALSE)
         value = constrained(run, value, signature.result_attributes)
         run.require(bv.const("return" not in run.promises, 1))
         for leaf in leaves(value):

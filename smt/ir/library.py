@@ -11,7 +11,8 @@ from backend.ir.model import Attributes
 _NAMES = re.compile(
     r"""
     (__)?(
-        (w?mem|str|stp|wcs)[a-z_0-9]+ | b(cmp|copy|zero) | [a-z_]*(printf|scanf|alloc|memalign)f?
+        (w?mem|str|stp|wcs)[a-z_0-9]+ | b(cmp|copy|zero) | v?(f|sn?|as|d)?i?(printf|scanf)
+      | (m|c|re|v|pv|aligned_|vec_[a-z]+)alloc(f|array)? | (posix_)?memalign
       | free | f?(put|get)[a-z]*(_unlocked)? | f(read|write)(_unlocked)? | ungetc | perror
       | f(d?open|close|flush|seeko?|tello?|eof|error|ileno|stat)(64)? | rewind | clearerr
       | open(64)? | p?(read|write) | l?stat(64)? | unlink | remove | rename | chmod | chown | utimes?

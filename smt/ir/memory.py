@@ -14,7 +14,7 @@ from smt.ir.attributes import is_aligned, is_alive, object_behind
 from smt.ir.behaviour import Access
 from smt.ir.events import volatile_event
 from smt.ir.intrinsics import family_of
-from smt.ir.pointers import capture
+from smt.ir.pointers import capture, promised_not_to
 from smt.ir.run import Run, semantics
 from smt.memory import origin, typed
 from smt.memory.history import Copy, Memory, Source, Store, merged
@@ -150,7 +150,7 @@ def _access(
         _note_initialization(run, pointer, size, writes)
     for offset, part, tag in tagged_parts(instruction, size):
         moved = Scalar(pointer.bits + offset, origin=pointer.origin) if offset else pointer
-        run.seen.accesses.append(Access(run.running, moved, obj, part, writes, tag))
+        run.seen.accesses.append(Access(instruction, run.running, moved, obj, part, writes, tag))
     run.guard = outer
     return Place(pointer.bits, obj)
 
@@ -158,15 +158,12 @@ def _access(
 def kept_promises(run: Run, pointer: Scalar, obj: Term, mode: str) -> Iterator[Term]:
     """That the function's own attributes let it `read` or `write` through the pointer."""
     assert pointer.origin
-    through = origin.argument_of(pointer.origin)
-    for index in range(len(run.function.signature.arguments)):
-        if f"{mode} argument {index}" in run.promises:
-            yield bv.ne(through, index + 1)
+    yield ~promised_not_to(run, mode, pointer)
     if f"{mode} other" in run.promises:
         unnoticed = origin.is_local(obj) | bv.any_of(
             bv.eq(obj, known.number) for known in run.objects.known.values() if known.readonly
         )
-        yield bv.ne(through, 0) | unnoticed
+        yield bv.ne(origin.argument_of(pointer.origin), 0) | unnoticed
 
 
 def _note_initialization(run: Run, pointer: Scalar, size: Term, writes: bool) -> None:

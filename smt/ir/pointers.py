@@ -16,12 +16,24 @@ from smt.values import Scalar, Value, lanewise
 from smt.world import scalar_width
 
 
+def promised_not_to(run: Run, deed: str, pointer: Scalar) -> Term:
+    """Whether the pointer came through an argument with which the function will not do this."""
+    if not pointer.origin or not run.promises:
+        return bv.FALSE
+    return bv.any_of(
+        bv.eq(origin.argument_of(pointer.origin), index + 1)
+        for index in range(len(run.function.signature.arguments))
+        if f"{deed} argument {index}" in run.promises
+    )
+
+
 def capture(run: Run, pointer: Scalar, deed: str) -> None:
-    """It is undefined to `keep` or `return` an argument where the function promises not to."""
-    if pointer.origin and run.promises:
-        for index in range(len(run.function.signature.arguments)):
-            if f"{deed} argument {index}" in run.promises:
-                run.require(pointer.poison | bv.ne(origin.argument_of(pointer.origin), index + 1))
+    run.require(pointer.poison | ~promised_not_to(run, deed, pointer))
+
+
+def doubt_capture(run: Run, pointer: Scalar) -> None:
+    """Passes take a pointer that may be captured for one that is."""
+    run.doubt("a captures(none) argument that may be captured", promised_not_to(run, "keep", pointer))
 
 
 @semantics("getelementptr")
@@ -49,7 +61,7 @@ def _element_pointer(run: Run, gep: Instruction, base: Scalar, *indices: Scalar)
     if inbounds:
         moves = bv.any_of([bv.ne(index.bits, 0) for index in indices])
         if moves is not bv.FALSE:
-            obj = object_behind(run, base)
+            obj = object_behind(run, base, or_past_end=True)
             poison.append(moves & ~bv.all_of([run.objects.spans(obj, at) for at in addresses]))
     return Scalar(addresses[-1], bv.any_of(poison), base.origin)
 
@@ -93,6 +105,7 @@ def to_integer(run: Run, instruction: Instruction, value: Value) -> Value:
         run.seen.compared.append(pointer.origin)
         if exposes:
             run.escape(pointer)
+            doubt_capture(run, pointer)
         return Scalar(bv.zext(pointer.bits, width), pointer.poison, pointer.origin if exposes else None)
 
     return lanewise(lane, value)

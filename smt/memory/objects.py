@@ -37,6 +37,7 @@ class Objects:
         self.index_width = layout.index_width()
         self.known: dict[int, Known] = {}
         self._by_slot: dict[Term, Term] = {}
+        self._bases: dict[Term, Term] = {}
         self._owned: dict[Term, Term] = {}
 
     def add(
@@ -49,8 +50,13 @@ class Objects:
         self.known[number] = Known(label, obj, slot * align, size, slot, align, readonly, overlap)
         return self.known[number]
 
+    def anchor(self, obj: Term, address: Term, offset: Term) -> None:
+        """Describe an unknown object by a pointer's offset in it, which keeps bounds checks small."""
+        self._bases[obj] = address - offset
+        self._by_slot[offset] = obj
+
     def base(self, obj: Term) -> Term:
-        return self._property(obj, "base", self.width, lambda known: known.base)
+        return self._bases.get(obj) or self._property(obj, "base", self.width, lambda k: k.base)
 
     def size(self, obj: Term) -> Term:
         return self._property(obj, "size", self.width, lambda known: known.size)
@@ -96,6 +102,8 @@ class Objects:
             low_base, low_size = (bv.trunc(term, self.index_width) for term in (base, size))
             sound = bv.ult(size, 1 << (self.index_width - 1)) & bv.ule(low_size, ~low_base)
             yield bv.ite(bv.eq(obj, 0), bv.eq(base | size, 0), sound & bv.ne(base, 0))
+            if obj in self._bases:
+                yield bv.eq(bv.apply("base", self.width, obj), base)
 
     def lemmas(self, objects: list[Term], model: Assignment) -> Iterator[Term]:
         """Axioms that are too many to state at once: those that the model may break."""

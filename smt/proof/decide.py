@@ -22,14 +22,15 @@ def decide(search: Search, problem: Problem) -> Counterexample | None:
     found = first_broken(search, problem)
     if found is None:
         return None
-    doubted = bv.any_of([doubt.condition for doubt in problem.doubts])
+    doubts = [doubt for doubt in problem.doubts() if doubt.condition is not bv.FALSE]
+    doubted = bv.any_of([doubt.condition for doubt in doubts])
     if doubted is not bv.FALSE:
-        held = [doubt for doubt in problem.doubts if found.model[doubt.condition]]
+        held = [doubt for doubt in doubts if found.model[doubt.condition]]
         problem = _assuming(problem, ~doubted)
         if held or problem.choices:
             found = first_broken(search, problem)
         if found is None:
-            raise UnsupportedError((held or problem.doubts)[0].reason)
+            raise UnsupportedError((held or doubts)[0].reason)
     found = found if search.plain else _simplified(search, problem, found)
     if problem.placements and _depends_on_placement(search, problem, found):
         raise UnsupportedError("a result that depends on where stack objects lie")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from smt import terms as bv
 from smt.terms import Term
 from smt.terms.core import make
@@ -18,11 +20,39 @@ class Facts:
         self._exact: dict[tuple[Term, bool], Exact] = {}
         self._disjoint: set[tuple[Term, ...]] = set()
         self._non_negative: set[Term] = set()
-        for fact in bv.conjuncts(premise):
-            if fact.op == "not":
-                self._learn_false(fact.args[0])
-            else:
-                self._learn_true(fact)
+        self._facts = bv.conjuncts(premise)
+        for fact in self._facts:
+            self._learn(fact)
+
+    @cached_property
+    def premise(self) -> Term:
+        """The premise in the words of the rewritten claims. It may be weaker than the original."""
+        restated = [self._restated(fact) for fact in self._facts]
+        for fact in restated:
+            for part in bv.conjuncts(fact):
+                self._learn(part)
+        return bv.all_of(restated)
+
+    def settle(self, claim: Term) -> Term:
+        """The claim under the facts, both as they were given and as they read once rewritten."""
+        claim = self.rewrite(claim)
+        known = set(bv.conjuncts(self.premise)) if claim is not bv.TRUE else ()
+        return bv.all_of([part for part in bv.conjuncts(claim) if part not in known])
+
+    def _restated(self, fact: Term) -> Term:
+        if fact.op == "not":
+            return ~self._restated(fact.args[0])
+        args = [
+            self._rewrite(arg) if fact.op == "eq" and arg.args else self.rewrite(arg) if fact.op != "eq" else arg
+            for arg in fact.args
+        ]
+        return make(fact.op, 1, tuple(args), fact.data) if args else fact
+
+    def _learn(self, fact: Term) -> None:
+        if fact.op == "not":
+            self._learn_false(fact.args[0])
+        else:
+            self._learn_true(fact)
 
     def rewrite(self, term: Term) -> Term:
         result = self._rewritten.get(term)

@@ -46,7 +46,7 @@ class Problem:
     """Values of the target that a choice of the source may have to match."""
     probes: Sequence[Term] = ()
     """Unknowns that say where to look for a difference. The source chooses without seeing them."""
-    doubts: Sequence[Doubt] = ()
+    doubts: Callable[[], Sequence[Doubt]] = tuple
     placements: Sequence[Term] = ()
     """Where the source's stack objects lie, if it looks. A refutation must hold for any place."""
     preferences: Callable[[], Sequence[Term]] = tuple

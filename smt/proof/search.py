@@ -4,17 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from random import Random
 
 from smt import terms as bv
+from smt.proof.context import Context
 from smt.proof.facts import Facts
 from smt.proof.problem import Counterexample, Goal, Obligation
+from smt.proof.sweep import sweep
 from smt.terms import Assignment, Term
 from smt.terms.solver import Budget, UndecidedError, solve
 from smt.world import World
 
 QUICK_SECONDS = 0.05
-SAMPLES = 12
+SAMPLES = 8
+MAX_SAMPLES = 64
 
 
 class Search:
@@ -107,18 +111,35 @@ class Search:
         if not self.plain:
             if premise not in self._facts:
                 self._facts[premise] = Facts(premise)
-            claim = self._facts[premise].rewrite(claim)
+            claim = self._facts[premise].settle(claim)
         return None if claim is bv.TRUE else claim
 
     def _break_goal(self, goal: Goal, budget: Budget, quick: bool) -> Assignment | None:
         claim = self._open_claim(goal)
         if claim is None:
             return None
-        premise = goal[0]
-        model = None if quick else self._sampled(premise & ~claim)
-        model = model or self.solve(premise & ~claim, budget)
+        violation = goal[0] & ~goal[1]
+        if self.plain:
+            return self.solve(violation, budget)
+        model = None
+        context = Context(self._facts[goal[0]].premise)
+        if not (quick and context.implies(claim, budget)):
+            model = self._sampled(violation)
+            if not model and context.is_hard(claim):
+                if quick:
+                    raise UndecidedError
+                usable = self._samples_of(goal[0], budget)
+                claim = sweep(context, claim, usable, budget.at_most(budget.left / 2))
+            model = model or self.solve(context.premise & ~claim, budget)
+            if model and (not model[violation] or self.world.broken_axioms(violation, model)):
+                model = self.solve(violation & context.premise & ~claim, budget)
         if model is None:
             self._proved.add(goal)
-        elif not model[premise] or model[goal[1]]:
-            raise AssertionError("a rewritten claim disagrees with the original")
         return model
+
+    def _samples_of(self, premise: Term, budget: Budget) -> list[Assignment]:
+        found = list(islice((m for m in self.samples(MAX_SAMPLES) if m[premise]), SAMPLES))
+        if not found:
+            with suppress(UndecidedError):
+                found = list(filter(None, [self.solve(premise, budget.at_most(QUICK_SECONDS))]))
+        return found

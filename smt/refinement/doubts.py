@@ -13,11 +13,15 @@ from smt import terms as bv
 from smt.ir.behaviour import Behaviour, Call, Doubt
 from smt.ir.promises import promises_of
 from smt.memory import origin
+from smt.memory.history import Plane
+from smt.world import World
 
 
-def doubts_between(source: Behaviour, target: Behaviour) -> Iterator[Doubt]:
+def doubts_between(world: World, source: Behaviour, target: Behaviour) -> Iterator[Doubt]:
     calls = [*source.calls, *target.calls]
-    if [call.name for call in source.calls] != [call.name for call in target.calls]:
+    movable = [call.name for call in source.calls if _may_move(call)]
+    swappable = len(set(movable)) < len(movable)
+    if swappable or [call.name for call in source.calls] != [call.name for call in target.calls]:
         for call in filter(_may_move, calls):
             yield Doubt(call.guard, "a changed call that is indirect or has limited effects")
     kept = {call.name: call.promises for call in source.calls}
@@ -29,6 +33,12 @@ def doubts_between(source: Behaviour, target: Behaviour) -> Iterator[Doubt]:
     if set(source.locals) != set(target.locals) or _visible(source) != _visible(target):
         local = [call.guard for call in calls if any(region.obj for region in call.regions)]
         yield Doubt(bv.any_of(local), "a change to the stack objects that callees can see")
+    for load in source.accesses:
+        if load.instruction.opcode == "load" and "ptr" not in str(load.instruction.type):
+            addresses = [load.pointer.bits + offset for offset in range(load.size.data)]
+            origins = (world.memory.read(Plane.ORIGIN, at, load.obj) for at in addresses)
+            punned = load.guard & bv.any_of(bv.ne(each, 0) for each in origins)
+            yield Doubt(punned, "a caller's pointer that is loaded as an integer")
     if source.destinations != target.destinations:
         yield Doubt(bv.TRUE, "a change to the destinations of an indirectbr")
 

@@ -53,7 +53,7 @@ def refinement(world: World, source: Behaviour, target: Behaviour) -> Problem:
         target.choices.made,
         answers=[leaf.bits for leaf in leaves([target.result or [], *passed])],
         probes=(comparison.memory.offset, comparison.memory.external),
-        doubts=[*source.doubts, *target.doubts, *doubts_between(source, target)],
+        doubts=lambda: [*source.doubts, *target.doubts, *doubts_between(world, source, target)],
         placements=[world.objects.known[number].slot for number in source.locals if looks],
         preferences=lambda: preferences(world, source),
     )

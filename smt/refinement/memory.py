@@ -38,7 +38,7 @@ class MemoryComparison:
         a, b = _byte(old, address, obj), _byte(new, address, obj)
         undefs = [memory.read(Plane.UNDEF, address, obj) for memory in (old, new)]
         claim = bv.TRUE if (a, undefs[0]) == (b, undefs[1]) else self._refines(a, b, *undefs)
-        inside = region.condition & self.world.objects.contains(obj, address)
+        inside = self.world.objects.contains(obj, address) & ~self.world.objects.dead(obj)
 
         def explain(model: Assignment) -> tuple[str, str]:
             describe = Describer(self.world, model)
@@ -51,7 +51,7 @@ class MemoryComparison:
 
         return Obligation(
             Kind.MEMORY,
-            self.premise & when & inside,
+            bv.all_of([self.premise, when, region.condition, inside]),
             claim,
             explain,
             partial(self._write_by_write, old, new, obj),

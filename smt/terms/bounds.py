@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from smt.terms.core import Term
-from smt.terms.meaning import signed
+from smt.terms.meaning import OVERFLOWS, signed
 
 Interval = tuple[int, int]
 
@@ -59,6 +59,21 @@ def exact_product(a: Interval, b: Interval) -> Interval:
     return min(corners), max(corners)
 
 
+def safe_range(overflow: Term) -> Interval:
+    """The first operands for which an overflow test with a constant second one is false."""
+    is_signed, operation = OVERFLOWS[overflow.op]
+    width, operand = overflow.args[0].width, interval(overflow.args[1], is_signed)[0]
+    least = -(1 << (width - 1)) if is_signed else 0
+    low, high = least, most = least, least + (1 << width) - 1
+    if operation != "mul":
+        step = operand if operation == "add" else -operand
+        low, high = least - step, most - step
+    elif operand:
+        near, far = (least, most) if operand > 0 else (most, least)
+        low, high = -(-near // operand), far // operand
+    return max(low, least), min(high, most)
+
+
 def _wrapped(width: int, low: int, high: int, maybe_set: int = -1) -> Bounds:
     """The bounds of some integer in [low, high], cut to the width, that fits the mask."""
     mask, half = (1 << width) - 1, 1 << (width - 1)
@@ -76,7 +91,7 @@ def _wrapped(width: int, low: int, high: int, maybe_set: int = -1) -> Bounds:
     return Bounds((least, most), as_signed, maybe_set & ((1 << most.bit_length()) - 1))
 
 
-def _tightest(term: Term) -> Interval:
+def tightest(term: Term) -> Interval:
     as_unsigned, as_signed, _ = bounds(term)
     narrower = as_signed[1] - as_signed[0] < as_unsigned[1] - as_unsigned[0]
     return as_signed if narrower else as_unsigned
@@ -96,19 +111,19 @@ def _of_sum(term: Term) -> Bounds:
         trailing_zeros(coefficient, term.width) + _low_zeros(arg)
         for coefficient, arg in zip(term.data, term.args, strict=False)
     )
-    values = exact_sum(term, [_tightest(arg) for arg in term.args])
+    values = exact_sum(term, [tightest(arg) for arg in term.args])
     return _wrapped(term.width, *values, -1 << zeros | constant)
 
 
 def _of_product(term: Term) -> Bounds:
     values = (1, 1)
     for arg in term.args:
-        values = exact_product(values, _tightest(arg))
+        values = exact_product(values, tightest(arg))
     return _wrapped(term.width, *values, -1 << sum([_low_zeros(arg) for arg in term.args]))
 
 
 def _of_concat(term: Term) -> Bounds:
-    (low, high), maybe_set = _tightest(term.args[0]), bounds(term.args[0]).maybe_set
+    (low, high), maybe_set = tightest(term.args[0]), bounds(term.args[0]).maybe_set
     for part in term.args[1:]:
         (least, most), _, bits = bounds(part)
         low, high = (low << part.width) + least, (high << part.width) + most
@@ -118,7 +133,7 @@ def _of_concat(term: Term) -> Bounds:
 
 def _of_extract(term: Term) -> Bounds:
     (whole,), shift = term.args, term.data
-    low, high = _tightest(whole)
+    low, high = tightest(whole)
     return _wrapped(term.width, low >> shift, high >> shift, bounds(whole).maybe_set >> shift)
 
 
@@ -140,7 +155,7 @@ def _of_bitwise(term: Term) -> Bounds:
 
 
 def _of_not(term: Term) -> Bounds:
-    low, high = _tightest(term.args[0])
+    low, high = tightest(term.args[0])
     return _wrapped(term.width, ~high, ~low)
 
 

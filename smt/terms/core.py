@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from typing import Any
@@ -149,12 +149,13 @@ def without_rewrites() -> Iterator[None]:
         _terms.clear()
 
 
-def subterms(roots: Iterable[Term]) -> list[Term]:
-    """Every term under the roots, each after its arguments."""
+def subterms(roots: Iterable[Term], opaque: Container[Term] = ()) -> list[Term]:
+    """Every term under the roots, each after its arguments. Opaque terms are not looked into."""
     seen = set(roots)
     pending = list(seen)
     while pending:
-        for arg in pending.pop().args:
+        term = pending.pop()
+        for arg in () if term in opaque else term.args:
             if arg not in seen:
                 seen.add(arg)
                 pending.append(arg)

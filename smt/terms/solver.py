@@ -5,15 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from time import process_time
 
 from smt.terms.core import FALSE, TRUE, Term
 from smt.terms.evaluate import Assignment
+from smt.terms.integers import integer_script
 from smt.terms.smtlib import Script, call, literal
 
 MEMORY_LIMIT_MB = 2048
+MAX_REMEMBERED = 4096
+MAX_REMEMBERED_LENGTH = 4096
+
+_impossible: dict[str, bool] = {}
+"""Answers by script. Small lemmas, such as a division's, recur from function to function."""
 
 Lookup = Callable[[str, list[tuple[int, int]], int], int]
 """Reads a model: takes a symbol, each argument's value and width, and the result's width."""
@@ -52,8 +58,7 @@ def solve(formula: Term, budget: Budget, universal: Collection[Term] = ()) -> As
         return Assignment() if formula is TRUE else None
     budget.check()
     script = Script(formula, universal)
-    use_z3 = budget.z3_only or universal or not _has_bitwuzla()
-    lookup = _run_z3(script.text, budget) if use_z3 else _run_bitwuzla(script.text, budget)
+    lookup = (_run_z3 if universal else _runner(budget))(script.text, budget)
     if lookup is None:
         return None
     model = Assignment()
@@ -64,11 +69,28 @@ def solve(formula: Term, budget: Budget, universal: Collection[Term] = ()) -> As
     return model
 
 
-def impossible_in_integers(text: str, budget: Budget) -> bool:
-    """Whether Z3 refutes a script of linear integer arithmetic within the budget."""
-    with suppress(UndecidedError):
-        return _run_z3(text, budget, "QF_LIA") is None
-    return False
+def impossible(
+    formula: Term, opaque: Collection[Term], budget: Budget, *, in_integers: bool = False
+) -> bool:
+    """Whether the formula is shown to be false, within the budget, whatever the opaque terms are."""
+    if formula.op == "const":
+        return formula is FALSE
+    text = integer_script(formula, opaque) if in_integers else Script(formula, (), opaque).text
+    if text not in _impossible:
+        with suppress(UndecidedError):
+            budget.check()
+            run = partial(_run_z3, logic="QF_LIA") if in_integers else _runner(budget)
+            answer = run(text, budget) is None
+            if len(_impossible) == MAX_REMEMBERED:
+                _impossible.clear()
+            if len(text) < MAX_REMEMBERED_LENGTH:
+                _impossible[text] = answer
+            return answer
+    return _impossible.get(text, False)
+
+
+def _runner(budget: Budget) -> Callable[[str, Budget], Lookup | None]:
+    return _run_bitwuzla if _has_bitwuzla() and not budget.z3_only else _run_z3
 
 
 @cache
