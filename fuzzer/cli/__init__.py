@@ -16,8 +16,10 @@ Exit status: 0 nothing wrong, 1 something refuted or crashed, 2 bad usage or unr
 
 
 def main() -> None:
-    gc.set_threshold(200_000)  # Collecting while modules load is a tenth of the start-up.
-    sys.exit(run(sys.argv[1:]))
+    gc.set_threshold(200_000)  # Collecting while modules load only slows the start.
+    status = run(sys.argv[1:])
+    gc.freeze()  # Nor is a last collection any use.
+    sys.exit(status)
 
 
 def run(arguments: list[str]) -> int:

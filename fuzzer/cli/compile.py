@@ -22,9 +22,9 @@ def compile(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print the built-in compiler's assembly, or any compiler's snapshots.
+    """Print assembly, or the code after any pass.
 
-    With another compiler, or with --passes, the default is the last snapshot.
+    Only the built-in compiler prints assembly. Otherwise the default is the last snapshot.
     """
     module, compiler = read_module(file), open_compiler(options)
     traces: list[Trace] = []

@@ -33,9 +33,10 @@ def replay(
     jobs: Jobs = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run saved findings again, on their own compiler or the one named.
+    """Run saved findings again.
 
-    Each PATH is a finding or a folder of them. Default: crashes/.
+    Each PATH is a finding or a folder of them, by default crashes/. A finding runs on its own
+    compiler and options, but for those that you name.
     """
 
     def settings(own: Settings) -> Settings:

@@ -19,7 +19,7 @@ KINDS = {
 }
 WHOLE_LINES = 60
 """Longer code is shown as a diff with little context."""
-DEFAULT_WIDTH = 160
+DEFAULT_WIDTH = 180
 """Of a log, where no terminal says."""
 
 _DEFINITION = re.compile(r"^define .*?^}", re.M | re.S)

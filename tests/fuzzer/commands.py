@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 
@@ -15,19 +16,10 @@ from fuzzer.cli import run
 SPLIT = "separate-const-offset-from-gep"
 FAULTY = ("--passes", SPLIT, "--inject", "gep-sext-without-nsw")
 
-HEADER = """target datalayout = "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128"
-target triple = "aarch64-unknown-linux-gnu"
-"""
-WRAPPING_INDEX = f"""{HEADER}
-define ptr @index(ptr %base, i32 %i, i32 %unrelated, ptr %out) {{
-  %square = mul i32 %unrelated, %unrelated
-  store i32 %square, ptr %out
-  %next = add i32 %i, 1
-  %wide = sext i32 %next to i64
-  %element = getelementptr i32, ptr %base, i64 %wide
-  ret ptr %element
-}}
-"""
+CORPUS = Path(__file__).parent / "corpus"
+WRAPPING_INDEX = (CORPUS / "wrapping-index.ll").read_text()
+"""A function that the FAULTY compiler gets wrong, as it does most of its mutants."""
+HUNT = ("fuzz", "--corpus", CORPUS, "--seed", 1, "--timeout", 0.3, "--jobs", 1, *FAULTY)
 
 
 @dataclass

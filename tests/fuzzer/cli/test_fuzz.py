@@ -1,0 +1,98 @@
+import json
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from backend.ir.listing import ModuleText
+from fuzzer.campaign import schedule
+from fuzzer.checking import examine
+from fuzzer.judge import Result
+from smt.verdict import Status
+from tests.fuzzer.commands import HUNT, SPLIT, passproof
+
+CLEAN = ("fuzz", "--focus", "gep", "--seed", 1, "--passes", SPLIT, "--timeout", 0.02, "--json")
+
+
+@pytest.fixture(autouse=True)
+def in_scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(schedule, "BATCH_SIZE", 8)
+
+
+def test_a_fault_is_found_shrunk_saved_and_replayed():
+    ran = passproof(*HUNT, "--max-findings", 1, "--json")
+    assert ran.status == 1
+    finding = ran.json["findings"][0]
+    assert (finding["pass"], finding["shrunk"]) == (SPLIT, True)
+    assert finding["instructions"] <= 12
+    assert sum(each["hits"] for each in ran.json["findings"]) == ran.json["counts"]["refuted"]
+    path = Path(finding["path"])
+    assert sorted(os.listdir(path)) == ["after.ll", "before.ll", "case.ll", "finding.json"]
+    assert list(ModuleText.read(path / "case.ll").definitions) == ["f"]
+    assert json.loads((path / "finding.json").read_text())["seed"] == 1
+    assert passproof("replay").status == 1
+    assert passproof("replay", "--inject", "none").status == 0
+
+    saved = sorted(os.listdir("crashes"))
+    again = passproof(*HUNT, "--max-findings", 1, "--json").json["findings"][0]
+    assert (again["path"], again["known"]) == (finding["path"], True)
+    assert sorted(os.listdir("crashes")) == saved
+
+
+def test_the_cases_depend_on_the_seed_and_not_on_the_workers(monkeypatch):
+    monkeypatch.setattr("fuzzer.workers.local.SMALL_JOB_SECONDS", 0)
+
+    def cases(*arguments):
+        ran = passproof(*CLEAN, "--cases", 100, "--save-cases", "cases.ll", *arguments)
+        assert (ran.status, ran.json["cases"], ran.json["findings"]) == (0, 100, [])
+        assert ran.json["passes"][SPLIT]["changed"] >= ran.json["changed"] > 0
+        return ModuleText.read("cases.ll")
+
+    alone = cases("--jobs", 1)
+    assert list(alone.definitions) == [f"f{number}" for number in range(100)]
+    assert cases("--jobs", 3).text == alone.text
+    assert not os.path.exists("crashes")
+
+
+def test_generate_follows_its_seed():
+    first, same, other = (passproof("generate", "--cases", 9, "--seed", n).out for n in (1, 1, 2))
+    assert len(ModuleText(first).definitions) == 9
+    assert first == same
+    assert first.partition("\n")[2] != other.partition("\n")[2]
+
+
+@pytest.mark.parametrize("trouble", [lambda: 1 / 0, lambda: os.kill(os.getpid(), signal.SIGKILL)])
+def test_trouble_on_one_case_does_not_end_the_run(monkeypatch, trouble):
+    def proved(trace):
+        return Result(trace.source.name, Status.PROVED)
+
+    monkeypatch.setattr(
+        examine,
+        "judge",
+        lambda trace, *_: trouble() if trace.source.name == "f3" else proved(trace),
+    )
+    ran = passproof(*CLEAN, "--cases", 16)
+    assert (ran.json["cases"], ran.json["counts"]["unknown"]) == (16, 1)
+    assert ("PASSPROOF BUG" in ran.err) == bool(ran.json["own_bugs"])
+
+
+def test_a_run_that_decides_nothing_is_no_success(monkeypatch):
+    monkeypatch.setattr(examine, "judge", lambda *_: 1 / 0)
+    ran = passproof(*CLEAN, "--cases", 8)
+    assert ran.status == 3
+    [bug] = ran.json["own_bugs"]
+    assert bug["hits"] == 8
+    assert "ZeroDivisionError" in bug["evidence"]
+    assert bug["function"].startswith("define")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [("--focus", "nope"), ("--llvm", "nope"), ("--target", "nope"), ("--save-cases", "nope/a.ll")],
+)
+def test_bad_usage_is_named(arguments):
+    ran = passproof("fuzz", "--cases", 8, *arguments)
+    assert (ran.status, ran.out) == (2, "")
+    assert "nope" in ran.err
