@@ -34,11 +34,15 @@ class Outcome:
     timed_out: bool = False
 
     @property
+    def hit_limit(self) -> bool:
+        return self.timed_out or self.status == -signal.SIGXFSZ
+
+    @property
     def ending(self) -> str:
         """How the child ended, as a phrase."""
         if self.timed_out:
             return "ran past its time limit"
-        if self.status == -signal.SIGXFSZ:
+        if self.hit_limit:
             return "wrote more than its output limit"
         if self.status < 0:
             return f"died: {signal.strsignal(-self.status)}"
@@ -54,26 +58,26 @@ def run(
     output: int = OUTPUT_LIMIT,
 ) -> Outcome:
     """Run `command` to its end, for at most `seconds` of CPU time."""
-    with scratch_file() as source, scratch_file() as stdout, scratch_file() as stderr:
+    with _scratch_file() as source, _scratch_file() as stdout, _scratch_file() as stderr:
         source.write(stdin)
         source.seek(0)
-        with spawn(command, source, stdout, stderr, memory=memory, output=output) as child:
+        with _spawn(command, source, stdout, stderr) as child:
             _limit(child, resource.RLIMIT_CPU, seconds)
-            with deadline(child, seconds * WALL_SECONDS_PER_CPU_SECOND) as expired:
+            _limit(child, resource.RLIMIT_AS, memory)
+            _limit(child, resource.RLIMIT_FSIZE, output)
+            _limit(child, resource.RLIMIT_CORE, 0)
+            with _deadline(child, seconds * WALL_SECONDS_PER_CPU_SECOND) as expired:
                 status = child.wait()
         timed_out = expired.is_set() or status == -signal.SIGXCPU
-        return Outcome(status, drain(stdout), drain(stderr).decode(errors="replace"), timed_out)
+        return Outcome(status, _read(stdout), _read(stderr).decode(errors="replace"), timed_out)
 
 
 @contextmanager
-def spawn(
+def _spawn(
     command: Sequence[str],
-    stdin: IO[bytes] | int,
-    stdout: IO[bytes] | int,
+    stdin: IO[bytes],
+    stdout: IO[bytes],
     stderr: IO[bytes],
-    *,
-    memory: int = MEMORY_LIMIT,
-    output: int = OUTPUT_LIMIT,
 ) -> Iterator[subprocess.Popen[bytes]]:
     """Start a child. It ends with the block, and so does whatever it started."""
     with subprocess.Popen(_GUARD, stdin=subprocess.PIPE, process_group=0) as guard:
@@ -85,17 +89,15 @@ def spawn(
             raise InputError(f"cannot run {command[0]}: {error.strerror}") from error
         with child:
             try:
-                _limit(child, resource.RLIMIT_AS, memory)
-                _limit(child, resource.RLIMIT_FSIZE, output)
-                _limit(child, resource.RLIMIT_CORE, 0)
                 yield child
             finally:
                 child.kill()
-                os.killpg(guard.pid, signal.SIGKILL)
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(guard.pid, signal.SIGKILL)
 
 
 @contextmanager
-def deadline(child: subprocess.Popen[bytes], seconds: float) -> Iterator[threading.Event]:
+def _deadline(child: subprocess.Popen[bytes], seconds: float) -> Iterator[threading.Event]:
     """Kill `child` if the block lasts longer than `seconds`. The event tells whether it did."""
     expired = threading.Event()
 
@@ -112,20 +114,16 @@ def deadline(child: subprocess.Popen[bytes], seconds: float) -> Iterator[threadi
         timer.cancel()
 
 
-def scratch_file() -> IO[bytes]:
+def _scratch_file() -> IO[bytes]:
     """A nameless file. LLVM writes its dumps a word at a time, which costs least in memory."""
     if sys.platform == "linux":
         return open(os.memfd_create("passproof"), "r+b", buffering=0)
     return tempfile.TemporaryFile(buffering=0)
 
 
-def drain(file: IO[bytes]) -> bytes:
-    """Take all that a child has written to a scratch file."""
+def _read(file: IO[bytes]) -> bytes:
     file.seek(0)
-    content = file.read()
-    file.seek(0)
-    file.truncate()
-    return content
+    return file.read()
 
 
 def _limit(child: subprocess.Popen[bytes], kind: int, soft: int) -> None:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
@@ -28,6 +30,16 @@ class Bundled:
         version = output_of(run_tool(self, "opt", ["-version"], "")).strip()
         libraries = _package().glob("binding/libllvmlite.*")
         return Identity("bundled", self.release, version, fingerprint(libraries))
+
+    def check_arguments(self, arguments: Sequence[str]) -> None:
+        """The library passes over an option that it does not know without a word."""
+        if not arguments:
+            return
+        manual = output_of(run_tool(self, "opt", ["-help-hidden"], ""))
+        known = {"mattr", "mcpu", *re.findall(r"^ +--?([\w.-]+)", manual, re.M)}
+        for argument in arguments:
+            if argument.lstrip("-").partition("=")[0] not in known:
+                raise InputError(f"--llvm-arg={argument}: the bundled LLVM has no such option")
 
 
 def _package() -> Path:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 from backend.batches import Traces, in_batches, text_of
 from backend.compiler import Options, Trace
 from backend.ir.listing import Listing, ModuleText
-from backend.llvm.driver import Driver, crash_of
+from backend.llvm.driver import Driver, failed_trace
 from backend.llvm.dumps import split_dumps
 from backend.llvm.history import History, follow
 from backend.llvm.names import SELECTION
@@ -92,20 +93,22 @@ class CodeGenerator:
         traces: Traces = {}
         pending = names
         for dumping in (self._busy_passes(), _EVERY_PASS):
-            if not pending:
-                break
             outcome, histories = self._follow(module, pending, dumping)
+            is_last = dumping is _EVERY_PASS
             for name, history in histories.items():
-                if history.needs_module or (history.missed_a_pass and dumping is _EVERY_PASS):
+                if outcome.hit_limit:
+                    traces[name] = self._trace(history, outcome)
+                elif history.needs_module or (history.missed_a_pass and is_last):
                     traces[name] = self._alone(module, name)
-                elif not history.missed_a_pass and (dumping is _EVERY_PASS or not outcome.status):
-                    traces[name] = _trace(history, outcome)
-            pending = [name for name in pending if name not in traces]
+                elif is_last or not (history.missed_a_pass or outcome.status):
+                    traces[name] = self._trace(history, outcome)
+            if not (pending := [name for name in pending if name not in traces]):
+                break
         return traces
 
     def _alone(self, module: ModuleText, name: str) -> Trace:
         outcome, histories = self._follow(module, [name], (*_EVERY_PASS, "-print-module-scope"))
-        return _trace(histories[name], outcome)
+        return self._trace(histories[name], outcome)
 
     def _follow(
         self, module: ModuleText, names: list[str], dumping: Sequence[str]
@@ -133,10 +136,12 @@ class CodeGenerator:
                     arguments.append(f"-print-before={step.pass_id}")
         return list(dict.fromkeys(arguments))
 
-
-def _trace(history: History, outcome: Outcome) -> Trace:
-    if outcome.status:
-        suspect = "llc" if history.reached_machine_code else SELECTION
-        return Trace(history.source, *crash_of(outcome, history.snapshots, suspect))
-    missing = "" if history.reached_machine_code else "a function for which llc shows no code"
-    return Trace(history.source, tuple(history.snapshots), unsupported=missing)
+    def _trace(self, history: History, outcome: Outcome) -> Trace:
+        if outcome.status:
+            suspect = "llc" if history.reached_machine_code else SELECTION
+            text = history.source.standalone()
+            plain_run = partial(self.driver.run, "llc", self.arguments, text)
+            return failed_trace(history.trace, outcome, suspect, plain_run)
+        if history.reached_machine_code:
+            return history.trace
+        return replace(history.trace, unsupported="a function for which llc shows no code")

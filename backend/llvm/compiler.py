@@ -33,6 +33,8 @@ class LlvmCompiler:
             raise InputError("--inject works only on the built-in compiler")
         for argument in filter(_OURS.match, options.arguments):
             raise InputError(f"--llvm-arg={argument}: use --target, -O or --passes for that")
+        if isinstance(tools, Bundled):
+            tools.check_arguments(options.arguments)
         self.tools = tools
         self.options = options
         self.passes = None if options.passes is None else parse_passes(options.passes)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from backend import process
 from backend.batches import RunFailedError, seconds_for
-from backend.compiler import Crash, Identity, Snapshot
+from backend.compiler import Crash, Identity, Trace
 from backend.errors import InputError
 from backend.ir.listing import ModuleText
 from backend.ir.names import target_lines
@@ -93,7 +93,7 @@ class Driver:
 
 
 def rejection(tools: Tools, outcome: Outcome) -> InputError:
-    return InputError(f"LLVM {tools.release} rejects the options: {_first_complaint(outcome)}")
+    return InputError(f"LLVM {tools.release} rejects the options: {_reason_for_refusal(outcome)}")
 
 
 def unreadable(tools: Tools, outcome: Outcome, text: str, origin: str) -> UnreadableError:
@@ -104,28 +104,35 @@ def unreadable(tools: Tools, outcome: Outcome, text: str, origin: str) -> Unread
         quoted = re.search(r"^  (\S.*?)(?:, align \d+)?$", outcome.stderr, re.M)
         at = text.find(quoted[1]) if quoted else -1
         line = text.count("\n", 0, at) + 1
-        place, cause = f"{origin}:{line}" if at >= 0 else origin, _first_complaint(outcome)
+        place, cause = f"{origin}:{line}" if at >= 0 else origin, _reason_for_refusal(outcome)
     return UnreadableError(f"{place}: LLVM {tools.release} rejects it: {cause}")
 
 
-def _first_complaint(outcome: Outcome) -> str:
+def _reason_for_refusal(outcome: Outcome) -> str:
     errors = [found[0] for found in _CAUSE.finditer(outcome.stderr)]
     lines = [line for line in outcome.stderr.split("\n") if line.strip() and not _NOISE.match(line)]
     complaint = lines[0] if lines and "broken" in outcome.stderr else [*errors, *lines, ""][0]
     return _TOOL_PREFIX.sub("", complaint).partition("  Try: ")[0] or f"it {outcome.ending}"
 
 
-def crash_of(
-    outcome: Outcome, snapshots: Sequence[Snapshot], suspect: str
-) -> tuple[tuple[Snapshot, ...], Crash]:
-    """The crash, and the snapshots that stand. `suspect` is blamed if LLVM names no pass."""
+def complaint_of(outcome: Outcome) -> str:
+    """Why a compiler died, in one line."""
     cause = _CAUSE.search(outcome.stderr)
-    message = f"the compiler {outcome.ending}"
-    if cause and not outcome.timed_out:
-        message = cause[0].strip("* ").removeprefix("LLVM ERROR: ")
+    if cause is None or outcome.hit_limit:
+        return f"the compiler {outcome.ending}"
+    return cause[0].strip("* ").removeprefix("LLVM ERROR: ")
+
+
+def failed_trace(
+    trace: Trace, outcome: Outcome, suspect: str, without_dumps: Callable[[], Outcome]
+) -> Trace:
+    """End the trace of a run that failed. `suspect` is blamed if LLVM names no pass."""
+    if outcome.hit_limit and not without_dumps().status:
+        return Trace(trace.source, unsupported="a function too large to show after each pass")
+    snapshots = trace.snapshots
     if _INVALID.search(outcome.stderr):
         if snapshots:
-            return tuple(snapshots[:-1]), Crash(snapshots[-1].pass_name, message)
+            snapshots, suspect = snapshots[:-1], snapshots[-1].pass_name
     elif running := list(_RUNNING.finditer(outcome.stderr)):
         suspect = todays_name(running[-1][running[-1].lastindex or 0])
-    return tuple(snapshots), Crash(suspect, message)
+    return Trace(trace.source, snapshots, Crash(suspect, complaint_of(outcome)))

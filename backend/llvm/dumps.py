@@ -14,11 +14,13 @@ Scope = Literal["module", "function", "machine", "none"]
 _HEADER = re.compile(r"\*\*\* ((?:IR (?:Dump|Pass|Deleted)|Final LLVM Code) .*) \*\*\*.*\n?")
 _EVENT = re.compile(
     r"IR (?:Dump (Before|After)|Pass) (.*?)"
-    r"(?: on (?!\w+ trees).*?)?( invalidated| \(invalidated\))?"
+    r"(?: on .*?)?( invalidated| \(invalidated\))?"
 )
 _NOTHING_PRINTED = ("because no change", " ignored", " filtered out")
 _DIAGNOSTIC = re.compile(
-    r"^(?:warning|remark|note|error|LLVM ERROR|PLEASE submit|Stack dump)\b(?!:\s*;|:$)", re.M
+    r"^(?:(?:warning|remark|note|error|LLVM ERROR): \S|PLEASE submit|Stack dump"
+    r"|(?:Running|Invalidating|Clearing|Skipping|Starting|Finished) )",
+    re.M,
 )
 _MACHINE_START, _MACHINE_END = "# Machine code for function ", "\n# End machine code"
 
@@ -30,6 +32,8 @@ class Dump(NamedTuple):
     scope: Scope
     """`none` where a pass ran on a loop, or deleted what it ran on, and the rest is not shown."""
     text: str
+    beyond_function: bool = False
+    """The pass ran on a module, or on a part of the call graph."""
 
 
 def split_dumps(stderr: str) -> Iterator[Dump]:
@@ -39,7 +43,8 @@ def split_dumps(stderr: str) -> Iterator[Dump]:
             continue
         event = _EVENT.fullmatch(header)
         moment: Moment = "after" if event and event[1] != "Before" else "before"
-        yield Dump(moment, todays_name(event[2]) if event else "", *_content(text))
+        beyond = " on [module]" in header or " on (" in header
+        yield Dump(moment, todays_name(event[2]) if event else "", *_content(text), beyond)
 
 
 def _content(text: str) -> tuple[Scope, str]:
@@ -48,7 +53,7 @@ def _content(text: str) -> tuple[Scope, str]:
         return ("machine", text[: end + 1]) if end >= 0 else ("none", "")
     if text.lstrip().startswith("; ModuleID"):
         diagnostic = _DIAGNOSTIC.search(text)
-        return "module", text[: diagnostic.start()] if diagnostic else text
+        return "module", text[: diagnostic.start()] if diagnostic else text.removesuffix("# ")
     end = text.rfind("\n}\n")
     return ("function", text[: end + 3]) if end >= 0 else ("none", "")
 

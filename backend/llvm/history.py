@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from backend.compiler import Snapshot
+from backend.compiler import Snapshot, Trace
 from backend.ir.listing import Listing, ModuleText
 from backend.ir.names import unquote
 from backend.llvm.dumps import Dump, machine_function_name
@@ -26,6 +26,8 @@ _DEFINITION = re.compile(
 _NUMBER = re.compile(r"[#!]\d+")
 _OWN_GROUP = re.compile(r" #\d+")
 _STRING_ATTRIBUTE = re.compile(r'"[^"]*"(?:="[^"]*")?')
+# llc merges globals while it sets up its passes, and so before its first dump.
+_MERGED_GLOBALS = "_MergedGlobals"
 
 
 def unchanged(before: Listing, after: Listing) -> bool:
@@ -60,20 +62,29 @@ class History:
         self._machine: MachineListing | None = None
 
     @property
+    def trace(self) -> Trace:
+        return Trace(self.source, tuple(self.snapshots))
+
+    @property
     def reached_machine_code(self) -> bool:
         return self._machine is not None
 
     def see_listing(self, dump: Dump, listing: Listing, unseen: str) -> None:
-        if self._listing and self._machine is None and not unchanged(self._listing, listing):
+        if self._listing is None:
+            if _MERGED_GLOBALS in listing.text:
+                self.snapshots.append(Snapshot("global-merge", listing, across_functions=True))
+        elif self._machine is None and not unchanged(self._listing, listing):
             name = dump.pass_name if dump.moment == "after" else unseen
-            across = name in ACROSS_FUNCTIONS and not stands_alone(self.source)
-            self.snapshots.append(Snapshot(name, listing, across))
+            across = name in ACROSS_FUNCTIONS or (dump.moment == "after" and dump.beyond_function)
+            self.snapshots.append(Snapshot(name, listing, across and not stands_alone(self.source)))
         self._listing = listing
 
     def see_definition(self, dump: Dump, definition: re.Match[str], unseen: bool) -> None:
         attributes, head, _, body = definition.groups("")
         text = _NUMBER.sub("", f"{attributes}{_OWN_GROUP.sub('', head)}{body}")
-        if self._text not in (None, text) and self._machine is None:
+        if self._text is None:
+            self.needs_module = _MERGED_GLOBALS in body
+        elif self._text != text and self._machine is None:
             if dump.moment == "before" or unseen:
                 self.missed_a_pass = True
             elif listing := self._in_context(attributes, head, body):
@@ -95,7 +106,8 @@ class History:
         if not self._machine.same_as(last):
             self.missed_a_pass |= dump.moment == "before" and last is not None
             name = dump.pass_name if dump.moment == "after" else SELECTION
-            self.snapshots.append(Snapshot(name, self._machine))
+            # Old releases dump nothing for a few passes, whose work then shows after the verifier.
+            self.snapshots.append(Snapshot("unnamed" if name == "verify" else name, self._machine))
 
     def _in_context(self, attributes: str, head: str, body: str) -> Listing | None:
         context, known, strings = self._context

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from backend.batches import RunFailedError, Traces, in_batches
-from backend.compiler import Snapshot, Trace
+from backend.compiler import Crash, Snapshot, Trace
 from backend.errors import InputError
 from backend.ir.listing import Listing
 from backend.llvm.codegen import CodeGenerator
-from backend.llvm.driver import Tools, crash_of, output_of, rejection, run_tool, unreadable
+from backend.llvm.driver import Tools, complaint_of, output_of, rejection, run_tool, unreadable
 from backend.llvm.names import FORMER_IDS
 from backend.llvm.probes import llc_steps
 from backend.mir.listing import MachineListing, split_mir
@@ -67,7 +67,7 @@ class MirTest:
             if outcome.status and len(names) > 1:
                 raise RunFailedError(outcome)
             if outcome.status:
-                crash = replace(crash_of(outcome, (), pass_name)[1], pass_name=pass_name)
+                crash = Crash(pass_name, complaint_of(outcome))
                 return {name: replace(traces[name], crash=crash) for name in names}
             after = self._functions(outcome)
             for name, trace in traces.items():

@@ -148,6 +148,7 @@ verify: Module Verifier | Verifier | Verify generated machine code
 virtregrewriter: Virtual Register Rewriter
 x86-avoid-sfb: X86 Avoid Store Forwarding
 x86-cf-opt: X86 Optimize Call Frame
+x86-execution-domain-fix: X86 Execution Dependency
 x86-expand-pseudo: X86 pseudo instruction
 x86-fixup-bw-insts: X86 Byte/Word
 x86-fixup-leas: X86 LEA Fixup

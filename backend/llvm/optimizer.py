@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 
 from backend.batches import Traces, in_batches, text_of
-from backend.compiler import Snapshot, Trace
+from backend.compiler import Crash, Snapshot, Trace
 from backend.errors import InputError
 from backend.ir.listing import Listing, ModuleText
 from backend.llvm.bundled import Bundled
-from backend.llvm.driver import Driver, crash_of, output_of
+from backend.llvm.driver import Driver, complaint_of, failed_trace, output_of
 from backend.llvm.dumps import Dump, split_dumps
 from backend.llvm.history import follow, unchanged
 from backend.llvm.neighbours import kept_alive, stands_alone, with_callees
@@ -21,6 +22,11 @@ from backend.llvm.probes import llc_runs
 from backend.process import Outcome
 
 _BATCH, _DUMPED_BATCH = 2000, 100
+_PRINT_CHANGES = ("-print-changed", "-print-before-changed")
+_CONSTANT_EXPRESSION = re.compile(
+    r"(?<![\w.@%])(?:getelementptr|ptrtoint|inttoptr|bitcast|addrspacecast|trunc|[sz]ext|add|sub"
+    r"|mul|[su]div|[su]rem|shl|[al]shr|and|x?or|icmp|select|\w+element|shufflevector)[a-z ]*\(.*\)"
+)
 _RESULT = re.compile(r"^\s*%\S+ =", re.M)
 
 
@@ -51,26 +57,27 @@ def run_passes(
     across = any(each.across_functions for each in passes)
     text = text_of(module, with_callees(module, names) if across else names)
     traces = {name: Trace(module.definitions[name]) for name in names}
-    before: ModuleText | None = None
+    before: dict[str, Listing] = {}
+    after: ModuleText | None = None
     for manager, stage in stages(driver, passes):
-        stage_input = before.text if before else text
+        stage_input = after.text if after else text
         for count, each in enumerate(stage, 1):
             if not each.transforms and count < len(stage):
                 continue
             outcome = _run_stage(driver, manager, stage[:count], stage_input, len(names))
             if outcome.status:
-                crash = replace(crash_of(outcome, (), each.name)[1], pass_name=each.name)
+                crash = Crash(each.name, complaint_of(outcome))
                 return {name: replace(traces[name], crash=crash) for name in names}, None
             after = _module_of(outcome, manager)
             before = before or _baseline(driver, names, text, after)
             for name in after.definitions.keys() & traces.keys():
                 trace, code = traces[name], after.definitions[name]
-                if name in before.definitions and not unchanged(before.definitions[name], code):
+                if name in before and not unchanged(before[name], code):
                     shared = each.across_functions and not stands_alone(module.definitions[name])
                     snapshot = Snapshot(each.name, code, shared)
                     traces[name] = replace(trace, snapshots=(*trace.snapshots, snapshot))
-            before = after
-    return traces, before
+            before = after.definitions
+    return traces, after
 
 
 def _run_stage(
@@ -95,17 +102,29 @@ def _module_of(outcome: Outcome, manager: Manager) -> ModuleText:
     return ModuleText(text, "LLVM's output")
 
 
-def _baseline(driver: Driver, names: list[str], text: str, after: ModuleText) -> ModuleText:
+def _baseline(driver: Driver, names: list[str], text: str, after: ModuleText) -> dict[str, Listing]:
     """The input to compare with. Reprinting costs a process, so it is done only where in doubt."""
+    sources = {name: driver.module.definitions[name] for name in names}
 
     def is_plain(source: Listing) -> bool:
         result = after.definitions.get(source.name, source)
         counts = [len(_RESULT.findall(each.text)) for each in (source, result)]
         return counts[0] != counts[1] or source.same_as(result)
 
-    if all(is_plain(driver.module.definitions[name]) for name in names):
-        return driver.module
-    return driver.reprinted(text)
+    if all(map(is_plain, sources.values())):
+        return sources
+    reprinted = driver.reprinted(text).definitions
+    # LLVM folds constant expressions as it reads them. That is a change too, and can be wrong.
+    folded = {
+        name: source
+        for name, source in sources.items()
+        if _constant_expressions(source) != _constant_expressions(reprinted[name])
+    }
+    return reprinted | folded
+
+
+def _constant_expressions(listing: Listing) -> list[str]:
+    return ["".join(text.split()) for text in _CONSTANT_EXPRESSION.findall(listing.text)]
 
 
 class WholePipeline:
@@ -133,12 +152,13 @@ class WholePipeline:
         if len(names) == 1:
             return {}
         module = self.driver.module
-        arguments = [*self.arguments, "-print-changed", "-print-before-changed"]
+        arguments = [*self.arguments, *_PRINT_CHANGES]
         outcome = self.driver.run("opt", arguments, module.extract(names), len(names))
         sources = [module.definitions[name] for name in names]
-        histories = follow(sources, self._dumps(outcome), whole_modules=False)
+        dumps = [*split_dumps(outcome.stderr), _state(output_of(outcome))]
+        histories = follow(sources, dumps, whole_modules=False)
         return {
-            name: Trace(history.source, tuple(history.snapshots))
+            name: history.trace
             for name, history in histories.items()
             if not (history.missed_a_pass or history.needs_module)
         }
@@ -146,26 +166,26 @@ class WholePipeline:
     def _alone(self, source: Listing) -> Trace:
         text = kept_alive(source)
         arguments = [*self.arguments, "-print-module-scope"]
+        plain_run = partial(self.driver.run, "opt", self.arguments, text)
+        dumps = []
         if self.manager == "legacy":
-            arguments += ["-print-after-all"]
-            start = [Dump("before", "", "module", self.driver.reprinted(text).text)]
+            arguments.append("-print-after-all")
+            dumps.append(_state(self.driver.reprinted(text).text))
         else:
-            arguments += ["-print-changed", "-print-before-changed"]
-            start = []
-        if "," not in source.name:
-            arguments.append(f"-filter-print-funcs={source.name}")
+            arguments += _PRINT_CHANGES
+            if "," not in source.name:
+                arguments.append(f"-filter-print-funcs={source.name}")
         outcome = self.driver.run("opt", arguments, text)
-        if outcome.status:
+        if outcome.status and not outcome.hit_limit:
             telling = ["-debug-pass-manager"] if self.manager == "new" else []
             outcome = self.driver.run("opt", [*arguments, "-verify-each", *telling], text)
-        dumps = [*start, *self._dumps(outcome)]
-        snapshots = follow([source], dumps, whole_modules=True)[source.name].snapshots
-        if outcome.status:
-            return Trace(source, *crash_of(outcome, snapshots, self.name))
-        return Trace(source, tuple(snapshots))
+        dumps += split_dumps(outcome.stderr)
+        if not outcome.status and dumps[-1].scope == "none":
+            # The filter also cuts the output, which alone shows what that last pass did.
+            dumps.append(_state(output_of(plain_run())))
+        trace = follow([source], dumps, whole_modules=True)[source.name].trace
+        return failed_trace(trace, outcome, self.name, plain_run) if outcome.status else trace
 
-    @staticmethod
-    def _dumps(outcome: Outcome) -> Iterator[Dump]:
-        yield from split_dumps(outcome.stderr)
-        if not outcome.status:
-            yield Dump("before", "", "module", output_of(outcome))
+
+def _state(module_text: str) -> Dump:
+    return Dump("before", "", "module", module_text)

@@ -39,7 +39,7 @@ CODE_GENERATOR_PASSES = ("codegenprepare", "typepromotion", "consthoist", LOWER_
 _WHOLE_PIPELINES = ("default", "lto", "lto-pre-link", "thinlto", "thinlto-pre-link")
 _BOOKKEEPING = ("require", "invalidate")
 
-# The feature of backend.releases that brings a pass to the new pass manager, and what ran it before.
+# The feature that brings a pass to the new pass manager, and what runs it on older releases.
 _LATE_ARRIVALS: dict[str, tuple[str, Manager]] = {
     "codegenprepare": ("passes-codegenprepare", "legacy"),
     "typepromotion": ("passes-typepromotion", "legacy"),
@@ -118,11 +118,18 @@ def spell(passes: Sequence[Pass], manager: Manager, release: int) -> list[str]:
         if "-type-promotion" in arguments:
             arguments.append("-disable-type-promotion=false")
         return arguments
-    pipeline = _nested(passes, 0, release)
     # The first pass sets the level of the whole list, and only the module level takes all passes.
     if any(p.name in (*ACROSS_FUNCTIONS, *_WHOLE_PIPELINES, "codegenprepare") for p in passes):
-        pipeline = f"require<profile-summary>,{pipeline}"
-    return [f"-passes={pipeline}"]
+        lifted = [_in_function(each) for each in passes]
+        return [f"-passes=require<profile-summary>,{_nested(lifted, 0, release)}"]
+    return [f"-passes={_nested(passes, 0, release)}"]
+
+
+def _in_function(each: Pass) -> Pass:
+    """The module level takes no loop adaptor."""
+    if each.adaptors or each.name not in LOOP_ADAPTORS:
+        return each
+    return Pass(each.text, ((-1, "function"),))
 
 
 def _nested(passes: Sequence[Pass], depth: int, release: int) -> str:
