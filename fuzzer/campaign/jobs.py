@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import hashlib
-import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from backend.compiler import Identity
 from backend.ir.model import Function
-from fuzzer.campaign.minimize import Minimizer, compile_functions, rough_finding
+from fuzzer.campaign.minimize import compile_functions, minimize, rough_finding
 from fuzzer.checking.examine import Compiled, Outcome, Setup
 from fuzzer.findings.finding import Finding
-from fuzzer.shrinking import reduce, shrink, size_of
+from fuzzer.shrinking import size_of
 from fuzzer.strategies import Recipe, draw_batch, patterns_of
 from fuzzer.workers.process import watchdog
 
 DRAW_SECONDS = 120
-HYPOTHESIS_SECONDS = 0.3
-"""Hypothesis tries one candidate for each run of the compiler, and the reducer many."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,6 @@ class Judged:
 @dataclass(frozen=True)
 class Batch:
     setup: Setup
-    campaign_seed: int
     number: int
     recipe: Recipe
     seed: int
@@ -84,8 +80,7 @@ class Batch:
     def _judged(self, function: Function, compiled: Compiled) -> Judged:
         outcome = compiled.outcome()
         if outcome.fails and outcome.result.blame:
-            rough = rough_finding(self.setup, function, outcome.result.blame, self.campaign_seed)
-            _ = rough.outline  # It travels with the finding, and spares the coordinator the work.
+            rough = rough_finding(self.setup, function, outcome.result.blame)
             return Judged(outcome, rough)
         return Judged(outcome, text=compiled.trace.source.text if outcome.result.own_bug else "")
 
@@ -107,20 +102,11 @@ class Shrink:
     seconds: float
 
     def run(self) -> Iterator[Finding]:
-        """The shrunk finding, unless the case fails only in the company of its batch."""
+        """Ever smaller findings, unless the case fails only in the company of its batch."""
         rough, batch = self.failure.rough, self.failure.batch
-        minimizer = Minimizer(batch.setup, rough.blame, time.monotonic() + self.seconds)
-        function = rough.parse()
-        if (confirmed := minimizer.confirm(function)) is None:
-            return
-        seconds = min(HYPOTHESIS_SECONDS, self.seconds / 10)
-        simpler = shrink(
-            batch.recipe, batch.seed, self.failure.index, minimizer.first_failing, seconds
-        )
-        smallest = reduce(
-            min(simpler, function, key=size_of), minimizer.first_failing, minimizer.seconds_left
-        )
-        yield replace(minimizer.confirm(smallest) or confirmed, seed=rough.seed, found=rough.found)
+        draw = batch.recipe, batch.seed, self.failure.index
+        if finding := minimize(batch.setup, rough.parse(), rough.blame, self.seconds, draw):
+            yield finding
 
 
 @dataclass(frozen=True)

@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator
 from contextlib import closing
 
 from backend.errors import InputError
 from backend.ir.listing import ModuleText
-from fuzzer.campaign.minimize import Minimizer
+from fuzzer.campaign.minimize import minimize
 from fuzzer.checking.examine import Setup
 from fuzzer.findings.finding import Finding
 from fuzzer.judge import Blame
-from fuzzer.shrinking import reduce
 from fuzzer.workers.interrupt import POLL_SECONDS, stop_request
 from fuzzer.workers.local import open_pool
 from fuzzer.workers.pool import Ended
-
-ROUND_SECONDS = 5.0
-"""The best case so far is handed over this often, so that an interrupt loses little."""
 
 
 def reduce_function(
@@ -27,22 +22,9 @@ def reduce_function(
     """The smallest form of a failing function that the time, or an interrupt, allows."""
 
     def work(_: object) -> Iterator[Finding]:
-        minimizer = Minimizer(setup, blame, time.monotonic() + seconds)
-        function = module.definitions[name].parse()
-        if (finding := minimizer.confirm(function)) is None:
+        if (finding := minimize(setup, module.definitions[name].parse(), blame, seconds)) is None:
             raise InputError(f"@{name} fails only within {module.origin}, and not on its own")
         yield finding
-        budget = ROUND_SECONDS
-        while minimizer.seconds_left:
-            started = time.monotonic()
-            function = reduce(
-                function, minimizer.first_failing, min(budget, minimizer.seconds_left)
-            )
-            finished = time.monotonic() - started < budget
-            yield (finding := minimizer.confirm(function) or finding)
-            if finished:
-                return
-            budget *= 2
 
     answers: list[object] = []
     with stop_request() as stop, closing(open_pool(work, jobs)) as pool:

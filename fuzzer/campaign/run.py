@@ -73,7 +73,7 @@ class _Campaign:
         self._observer = observer
         recipe = recipe_for(plan.setup, plan.focuses, plan.corpus)
         self._schedule = Schedule(plan.setup, recipe, plan.seed, plan.cases, bool(plan.save_cases))
-        self._triage = Triage(Shelf(plan.out, observer.unsaved))
+        self._triage = Triage(Shelf(plan.out, plan.seed, observer.unsaved))
         self._summary = Summary(plan, entries=self._triage.entries)
         self._seen = Seen()
         self._kept: dict[int, Function] = {}
@@ -100,6 +100,8 @@ class _Campaign:
                     self._take_from_shrink(self._shrinking[id(job)], answer)
             summary.seconds = self._now
             self._observer.progress(summary)
+        for shrinking in list(self._shrinking.values()):
+            self._take_from_shrink(shrinking, Ended())
         summary.entries, summary.interrupted = self._triage.close(), stop.is_set()
         if self._plan.save_cases:
             functions = [self._kept[number] for number in sorted(self._kept)]
@@ -197,7 +199,7 @@ class _Campaign:
 
     def _take_from_shrink(self, shrinking: _Shrinking, answer: object) -> None:
         if isinstance(answer, Finding):
-            shrinking.shrunk = answer
+            shrinking.shrunk = replace(answer, found=shrinking.job.failure.rough.found)
         elif isinstance(answer, Ended):
             del self._shrinking[id(shrinking.job)]
             self._shrink_seconds += self._now - shrinking.started

@@ -33,7 +33,6 @@ class Schedule:
     ) -> None:
         self._setup = setup
         self._swarm = Swarm(recipe, seed)
-        self._seed = seed
         self._cases = cases
         self._send_functions = send_functions
         self._issued = self._observed = 0
@@ -56,9 +55,7 @@ class Schedule:
         number, first = self._issued, self._issued * BATCH_SIZE
         self._issued += 1
         count = BATCH_SIZE if self._cases is None else min(BATCH_SIZE, self._cases - first)
-        return Batch(
-            self._setup, self._seed, number, recipe, seed, first, count, self._send_functions
-        )
+        return Batch(self._setup, number, recipe, seed, first, count, self._send_functions)
 
     def report(self, batch: Batch, drawn: Drawn | None) -> None:
         """Only what the compiler showed steers the run: a verdict can depend on the clock."""

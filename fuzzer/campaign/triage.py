@@ -11,6 +11,7 @@ from fuzzer.campaign.plan import Entry
 from fuzzer.findings.causes import explains, same_cause
 from fuzzer.findings.finding import Finding, Standing, symptom_of
 from fuzzer.findings.shelf import Shelf
+from smt.verdict import Status
 
 WAITING_LIMIT = 24
 """Unexplained failures that are kept for each symptom. The rest are only counted."""
@@ -46,8 +47,6 @@ class Triage:
         self._shelf = shelf
         self._groups: dict[Symptom, _Group] = {}
         self._effort: Counter[Symptom] = Counter()
-        self._counted_in: dict[int, Entry] = {}
-        """The entry that has counted each failure that is being shrunk, by the failure's id."""
 
     @property
     def has_new_symptom(self) -> bool:
@@ -64,20 +63,27 @@ class Triage:
             entry = Entry(failure.rough, failure.seconds, self._shelf.put(failure.rough), hits=1)
             self.entries.append(entry)
             self._groups[symptom] = _Group(entry, failure)
+            if failure.rough.kind == Status.CRASHED:
+                entry.forms.append(failure.rough)  # Its message tells a repeat, shrunk or not.
         else:
             group.unsorted += 1
             self._sort(group, failure)
 
+    def _explaining(self, finding: Finding) -> Entry | None:
+        """Of the entries that explain a finding, the one with the most particular case."""
+        forms = [(form, entry) for entry in self.entries for form in entry.forms]
+        fitting = [(form, entry) for form, entry in forms if explains(form, finding)]
+        return max(fitting, key=lambda each: each[0].instructions)[1] if fitting else None
+
     def _sort(self, group: _Group, failure: Failure) -> None:
-        for entry in self.entries:
-            if any(explains(form, failure.rough) for form in entry.forms):
-                entry.hits += 1
-                group.unsorted -= 1
-                group.suspected = failure, entry
-                return
-        group.waiting.append(failure)
-        group.waiting.sort(key=lambda each: each.rough.instructions)
-        del group.waiting[WAITING_LIMIT:]
+        if entry := self._explaining(failure.rough):
+            entry.hits += 1
+            group.unsorted -= 1
+            group.suspected = failure, entry
+        else:
+            group.waiting.append(failure)
+            group.waiting.sort(key=lambda each: each.rough.instructions)
+            del group.waiting[WAITING_LIMIT:]
 
     def next_failure(self, share: float) -> Failure | None:
         """What to shrink next, given the share of the run that shrinking has taken so far."""
@@ -96,30 +102,33 @@ class Triage:
         return None
 
     def _started(self, failure: Failure, counted_in: Entry | None) -> Failure:
-        self._effort[_symptom(failure.rough)] += 1
+        """A failure counts as unsorted while it is shrunk."""
+        symptom = _symptom(failure.rough)
+        self._effort[symptom] += 1
         if counted_in:
-            self._counted_in[id(failure)] = counted_in
+            counted_in.hits -= 1
+            self._groups[symptom].unsorted += 1
         return failure
 
-    def settle(self, failure: Failure, shrunk: Finding | None) -> Entry | None:
-        """Take what shrinking made of a failure. Gives the entry, if its cause is new."""
-        counted_in = self._counted_in.pop(id(failure), None)
-        if shrunk is None:
+    def settle(self, failure: Failure, smaller: Finding | None) -> Entry | None:
+        """Take what shrinking made of a failure. Gives the entry, if it is a new one."""
+        if smaller is None:
             return None
-        news = not any(same_cause(entry.finding, shrunk) for entry in self.entries)
-        entry = self._enter(shrunk, failure.seconds)
+        group, before = self._groups[_symptom(failure.rough)], list(self.entries)
+        entry = self._enter(smaller, failure.seconds)
         entry.hits += 1
-        if counted_in is None:
-            self._groups[_symptom(failure.rough)].unsorted -= 1
-        else:
-            counted_in.hits -= 1
-            if counted_in.finding is failure.rough:
-                self._merge(counted_in, into=entry)
+        group.unsorted -= 1
+        for other in before:
+            superseded = other.finding is failure.rough or (
+                not other.finding.shrunk and explains(smaller, other.finding)
+            )
+            if superseded and other is not entry:
+                self._merge(other, into=entry)
         for group in self._groups.values():
             waiting, group.waiting = group.waiting, []
             for each in waiting:
                 self._sort(group, each)
-        return entry if news else None
+        return None if entry in before else entry
 
     def close(self) -> list[Entry]:
         """Count what is left, and bring the records up to date."""
@@ -132,38 +141,43 @@ class Triage:
                 entry.path = self._shelf.put(entry.finding) or entry.path
         return sorted(self.entries, key=lambda entry: entry.seconds)
 
-    def _enter(self, shrunk: Finding, seconds: float) -> Entry:
+    def _enter(self, finding: Finding, seconds: float) -> Entry:
         """The entry for a cause, which holds the best case of it."""
-        entry = next((each for each in self.entries if same_cause(each.finding, shrunk)), None)
+        entry = next((each for each in self.entries if same_cause(each.finding, finding)), None)
+        if entry is None and not finding.shrunk:
+            entry = self._explaining(finding)
         if entry is None:
-            path, finding = self._shelf.earlier(shrunk) or (None, shrunk)
-            entry = Entry(finding, seconds, path or self._shelf.put(shrunk), known=bool(path))
+            path, held = self._shelf.earlier(finding) or (None, finding)
+            entry = Entry(held, seconds, path or self._shelf.put(finding), known=bool(path))
             self.entries.append(entry)
-        elif _is_better(shrunk, entry):
-            stale, entry.finding = entry.path, replace(shrunk, found=entry.finding.found)
+        elif _is_better(finding, entry):
+            stale, entry.finding = entry.path, replace(finding, found=entry.finding.found)
             entry.path, entry.known = self._shelf.put(entry.finding), False
             self._release(stale)
         entry.seconds = min(entry.seconds, seconds)
-        if not any(explains(form, shrunk) for form in entry.forms):
-            entry.forms.append(shrunk)
+        if not any(explains(form, finding) for form in entry.forms):
+            entry.forms.append(finding)
         return entry
 
     def _merge(self, entry: Entry, into: Entry) -> None:
         self.entries.remove(entry)
         into.hits += entry.hits
+        into.seconds = min(into.seconds, entry.seconds)
         self._release(entry.path)
         for group in self._groups.values():
             if group.entry is entry:
                 group.entry = into
+            if group.suspected and group.suspected[1] is entry:
+                group.suspected = group.suspected[0], into
 
     def _release(self, path: Path | None) -> None:
         if path and all(entry.path not in (path, None) for entry in self.entries):
             self._shelf.remove(path)
 
 
-def _is_better(shrunk: Finding, entry: Entry) -> bool:
+def _is_better(finding: Finding, entry: Entry) -> bool:
     """An earlier run's finding stays in its place, unless the new one matters more."""
     held = entry.finding
-    if shrunk.standing != held.standing:
-        return shrunk.standing > held.standing
-    return shrunk.instructions < held.instructions and not entry.known
+    if finding.standing != held.standing:
+        return finding.standing > held.standing
+    return finding.instructions < held.instructions and not entry.known

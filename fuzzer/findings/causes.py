@@ -7,10 +7,8 @@ from smt.verdict import Status
 
 
 def same_cause(one: Finding, other: Finding) -> bool:
-    """Whether two shrunk findings show one bug."""
-    if not (one.shrunk and other.shrunk):
-        return False
-    return (one.pass_name, one.kind, one.cause) == (other.pass_name, other.kind, other.cause)
+    """Whether two shrunk findings show one bug. It may show as more than one kind."""
+    return one.shrunk and (one.pass_name, one.cause) == (other.pass_name, other.cause)
 
 
 def explains(known: Finding, rough: Finding) -> bool:

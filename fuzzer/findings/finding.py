@@ -6,7 +6,6 @@ import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import IntEnum
-from functools import cached_property
 
 from backend.compiler import Identity, Options
 from backend.ir.listing import ModuleText
@@ -64,7 +63,9 @@ class Finding:
     options: Options
     settings: Settings
     cause: str = ""
-    """The canonical form of the shrunk case, or of a crash's message. Empty while it is rough."""
+    """What the bug needs, or the gist of a crash's message. Empty until shrinking ends."""
+    outline: frozenset[str] = field(default=frozenset(), compare=False)
+    """Which operation feeds which, for spotting repeats within a run. It is not saved."""
     seed: int | None = None
     hits: int = 1
     found: datetime = field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
@@ -84,13 +85,6 @@ class Finding:
     @property
     def shrunk(self) -> bool:
         return bool(self.cause)
-
-    @cached_property
-    def outline(self) -> frozenset[str]:
-        """Which operation feeds which in the case."""
-        from fuzzer.shrinking import outline_of
-
-        return outline_of(self.parse())
 
     def parse(self) -> Function:
         return ModuleText(self.case, "case.ll").definitions[FUNCTION].parse()

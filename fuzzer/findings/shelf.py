@@ -13,8 +13,11 @@ from fuzzer.findings.finding import Finding
 
 
 class Shelf:
-    def __init__(self, folder: Path, on_error: Callable[[Finding, str], None]) -> None:
+    def __init__(
+        self, folder: Path, seed: int | None, on_error: Callable[[Finding, str], None]
+    ) -> None:
         self._folder = folder
+        self._seed = seed
         self._on_error = on_error
         self._unsaved: set[str] = set()
         store.sweep(folder)
@@ -41,7 +44,7 @@ class Shelf:
                 return path
             finding = replace(finding, found=earlier.found)
         try:
-            return store.save(self._folder, finding)
+            return store.save(self._folder, replace(finding, seed=self._seed))
         except OSError as error:
             if finding.case not in self._unsaved:
                 self._unsaved.add(finding.case)

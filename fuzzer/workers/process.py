@@ -19,13 +19,20 @@ from fuzzer.workers.pool import Work, perform
 COLLECT_EVERY = 200_000
 """Allocations between garbage collections. Terms and instructions are many, and seldom cyclic."""
 
-_in_worker = False
+_parent: Connection | None = None
+"""Set in a worker only."""
+
+
+def hand_over(answer: object) -> None:
+    """In a worker, send the best answer so far, in case the job is stopped before its end."""
+    if _parent:
+        _parent.send(answer)
 
 
 @contextmanager
 def watchdog(seconds: float) -> Iterator[None]:
     """In a worker, have the kernel end the process after this long, even inside a solver."""
-    if not _in_worker:
+    if _parent is None:
         yield
         return
     signal.setitimer(signal.ITIMER_REAL, min(seconds, 1e8))
@@ -68,6 +75,8 @@ class Worker:
 
 
 def _serve(work: Work, connection: Connection, lifeline: int) -> NoReturn:
+    global _parent
+    _parent = connection
     try:
         _detach(connection.fileno(), lifeline)
         while True:
@@ -78,8 +87,6 @@ def _serve(work: Work, connection: Connection, lifeline: int) -> NoReturn:
 
 
 def _detach(connection: int, lifeline: int) -> None:
-    global _in_worker
-    _in_worker = True
     gc.freeze()
     gc.set_threshold(COLLECT_EVERY)
     os.setpgid(0, 0)

@@ -9,7 +9,7 @@ from fuzzer.findings import store
 from fuzzer.findings.finding import Finding
 from fuzzer.findings.shelf import Shelf
 from fuzzer.judge import Blame, Settings, Step
-from fuzzer.shrinking import cause_of
+from fuzzer.shrinking import cause_of, outline_of
 from smt.verdict import Kind, Status, Verdict
 
 IDLE, BUSY = 0.0, 1.0
@@ -22,7 +22,8 @@ def rough(*opcodes, **standing):
     case = f"define i8 @f(i8 %v0, i8 %y) {{\n{chain}ret i8 %v{len(opcodes)}\n}}\n"
     blame = Blame(Step("isel", Verdict(Status.REFUTED, Kind.VALUE)), **standing)
     identity = Identity("builtin", 22, "", "")
-    return Finding(case, len(opcodes) + 1, blame, identity, Options(), Settings())
+    finding = Finding(case, len(opcodes) + 1, blame, identity, Options(), Settings())
+    return replace(finding, outline=outline_of(finding.parse()))
 
 
 def shrunk(*opcodes, **standing):
@@ -48,7 +49,7 @@ def saved(folder):
 
 @pytest.fixture
 def triage(tmp_path):
-    return Triage(Shelf(tmp_path, pytest.fail))
+    return Triage(Shelf(tmp_path, 1, pytest.fail))
 
 
 def test_the_rough_case_is_saved_at_once_and_the_shrunk_one_takes_its_place(triage, tmp_path):
@@ -115,7 +116,7 @@ def test_a_latent_case_gives_way_to_one_that_execution_confirms(triage, tmp_path
 
 def test_an_earlier_runs_finding_is_known_and_left_alone(triage, tmp_path):
     path = find(triage, "mul", "mul").path
-    later = Triage(Shelf(tmp_path, pytest.fail))
+    later = Triage(Shelf(tmp_path, 1, pytest.fail))
     find(later, "mul")
     [entry] = later.close()
     assert (entry.known, entry.path) == (True, path)
