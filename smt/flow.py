@@ -87,7 +87,9 @@ class Flow(Generic[Block, State]):
                 placed.add(header)
                 component = [header]
                 for block in component:
-                    new = [each for each in dict.fromkeys(predecessors[block]) if each not in placed]
+                    new = [
+                        each for each in dict.fromkeys(predecessors[block]) if each not in placed
+                    ]
                     placed.update(new)
                     component += new
                 components.append(component)

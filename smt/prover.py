@@ -47,7 +47,10 @@ class Prover:
         forget_terms()
         search = Search(World(self.source), plain=self.limits.plain)
         budget = search.allow(self.limits.timeout)
-        self._started = search, execute(self.source, search.world, "source", self.limits.unroll, budget)
+        self._started = (
+            search,
+            execute(self.source, search.world, "source", self.limits.unroll, budget),
+        )
         return self._started
 
     def _check(self, function: Function) -> Verdict:

@@ -22,7 +22,12 @@ MAX_SHOWN_BYTES = 32
 def preferences(world: World, source: Behaviour) -> list[Term]:
     """No needless poison, then pointers into small separate objects, then small numbers."""
     objects, arguments = world.objects, leaves(world.arguments)
-    loaded = [leaf for _, each, value in source.trace if each.opcode in ("load", "call") for leaf in leaves(value)]
+    loaded = [
+        leaf
+        for _, each, value in source.trace
+        if each.opcode in ("load", "call")
+        for leaf in leaves(value)
+    ]
     wishes = [bv.all_of([~value.poison for value in arguments + loaded]), ~world.unwinds]
     wishes += [~value.poison for value in arguments]
     wishes.append(bv.eq(world.returning_calls, -1))
@@ -49,9 +54,13 @@ class Describer:
                     number = model[origin.object_of(leaf.origin)]
                     self._names.setdefault(number, f"obj({argument.name})")
 
-    def witness(self, source: Behaviour, target: Behaviour | None, words: tuple[str, str]) -> Witness:
+    def witness(
+        self, source: Behaviour, target: Behaviour | None, words: tuple[str, str]
+    ) -> Witness:
         old, new = self.values(source), self.values(target) if target else {}
-        parting = (name for name, value in new.items() if old.get(name, "poison") not in (value, "poison"))
+        parting = (
+            name for name, value in new.items() if old.get(name, "poison") not in (value, "poison")
+        )
         named = next((name for name in parting if not name[1:].isdigit()), "")
         return Witness(dict(self.inputs(source)), *words, old, new, named)
 
@@ -106,7 +115,9 @@ class Describer:
         for access in accesses:
             if not access.writes and not model[origin.is_local(access.obj)]:
                 start, size = access.pointer.bits, min(model[access.size], MAX_SHOWN_BYTES)
-                contents = " ".join(self._initial_byte(start + at, access.obj) for at in range(size))
+                contents = " ".join(
+                    self._initial_byte(start + at, access.obj) for at in range(size)
+                )
                 known = world.objects.known.get(model[access.obj])
                 if not (known and known.readonly):
                     yield f"bytes at {self.pointer(start, access.obj)}", contents

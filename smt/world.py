@@ -118,7 +118,9 @@ class World:
 
         def leaf(number: int, width: int, is_pointer: bool) -> Scalar:
             name = f"argument {index}.{number}"
-            value = Scalar(bv.var(name, width), bv.FALSE if defined else bv.var(f"{name} poison", 1))
+            value = Scalar(
+                bv.var(name, width), bv.FALSE if defined else bv.var(f"{name} poison", 1)
+            )
             if is_pointer:
                 if index + 1 >> origin.ARGUMENT_WIDTH:
                     raise UnsupportedError(f"a pointer as argument {index + 1}")

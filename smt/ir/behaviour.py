@@ -35,6 +35,9 @@ class Call:
     result: Value
     memory: Memory
     regions: list[Region]
+    """What it can see."""
+    changes: list[Region]
+    """What it may rewrite."""
     live: dict[int, Term]
     promises: frozenset[str]
     instruction: Instruction

@@ -13,7 +13,7 @@ from smt.ir import library
 from smt.ir.attributes import constrained, is_aligned, is_dereferenceable, object_behind
 from smt.ir.behaviour import Region
 from smt.ir.constants import constant_value
-from smt.ir.events import answer, builtin_event, event
+from smt.ir.events import answer, event
 from smt.ir.intrinsics import family_of
 from smt.ir.memory import kept_promises
 from smt.ir.pointers import doubt_capture, promised_not_to
@@ -88,7 +88,7 @@ def assume_bundle(run: Run, name: str, operands: list[Value]) -> None:
 
 @semantics("llvm.trap", "llvm.ubsantrap")
 def trap(run: Run, instruction: Instruction, *_: Value) -> Value:
-    return builtin_event(run, instruction, "llvm.trap", VOID, [], "unwind", "return")
+    return event(run, instruction, [], VOID, frozenset(("unwind", "return")), name="llvm.trap")
 
 
 def _fits(instruction: Instruction, declared: Signature) -> bool:
@@ -118,12 +118,16 @@ def _attribute_sets(site: CallSite, declared: Signature | None, index: int) -> l
 def _is_library_call(site: CallSite, declared: Signature) -> bool:
     plain = "nobuiltin" in site.attributes or "nobuiltin" in declared.attributes
     own = not declared.keywords.isdisjoint(("internal", "private"))
-    return not own and library.is_library_function(declared.name) and (
-        not plain or "builtin" in site.attributes
+    return (
+        not own
+        and library.is_library_function(declared.name)
+        and (not plain or "builtin" in site.attributes)
     )
 
 
-def _passed(run: Run, value: Value, site: CallSite, declared: Signature | None, index: int) -> Value:
+def _passed(
+    run: Run, value: Value, site: CallSite, declared: Signature | None, index: int
+) -> Value:
     sets = _attribute_sets(site, declared, index)
     # The first round makes poison of what breaks any set. The second makes that undefined.
     for attributes in sets + sets[:-1]:
@@ -173,7 +177,10 @@ def _unknown_call(
             run.escape(run.held_in(pointer.value))
     writes = any("write" in pointer.modes for pointer in pointers)
     writes |= any(f"write {place}" not in kept for place in _PLACES)
-    if declared and not writes and {"unwind", "diverge"} <= kept and "return" not in kept:
+    quiet = not writes and {"unwind", "diverge"} <= kept and "return" not in kept
+    if quiet and (run.flat or not declared):
+        run.doubt("a call that may be moved or removed")
+    if quiet and declared and not run.flat:
         result = _quiet_call(run, instruction, declared.name, arguments, pointers, kept)
     else:
         name = declared.name if declared else ""
@@ -265,8 +272,17 @@ def _noticed_call(
         regions.append(Region(None))
     if "write" in other:
         changed += [Region(None), *escaped]
-    result = answer(run, "result", instruction.type, ordinal)
-    event(run, instruction, name, callee, arguments, result, regions, kept)
+    result = event(
+        run,
+        instruction,
+        arguments,
+        instruction.type,
+        kept,
+        name=name,
+        callee=callee,
+        regions=regions,
+        changes=changed,
+    )
     if writes:
         state.memory = Clobber(state.memory, ordinal, _membership(run, changed), run.reachable())
     if "free" not in kept and writes:

@@ -27,7 +27,9 @@ def constant_value(run: Run, constant: model.Value) -> Value:
     match constant:
         case Constant(type_, number):
             bits = bv.const(number, scalar_width(type_, run.layout))
-            return Scalar(bits, bv.FALSE, origin.nothing() if isinstance(type_, PointerType) else None)
+            return Scalar(
+                bits, bv.FALSE, origin.nothing() if isinstance(type_, PointerType) else None
+            )
         case Filler(type_, word):
             return value_of(type_, run.layout, lambda _, *leaf: _filler(run, word, *leaf))
         case Aggregate(members=parts):

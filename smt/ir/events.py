@@ -6,6 +6,8 @@ proof also shows that both sides ask the same things in the same order.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from backend.ir.model import Instruction
 from backend.ir.types import Type
 from smt import terms as bv
@@ -35,30 +37,32 @@ def answer(run: Run, name: str, type_: Type, *question: Term) -> Value:
 def event(
     run: Run,
     instruction: Instruction,
-    name: str,
-    callee: Scalar,
     arguments: list[Value],
-    result: Value,
-    regions: list[Region],
+    type_: Type,
     promises: frozenset[str],
-) -> None:
-    """Record an event. Execution goes on only if it returns."""
+    *,
+    name: str,
+    callee: Scalar | None = None,
+    regions: Sequence[Region] = (),
+    changes: Sequence[Region] = (),
+) -> Value:
+    """Record an event, and give its result. Execution goes on only if it returns."""
     state, world = run.state, run.world
-    run.seen.calls.append(
-        Call(
-            run.running,
-            state.calls,
-            name,
-            callee,
-            arguments,
-            result,
-            state.memory,
-            regions,
-            state.live,
-            promises,
-            instruction,
-        )
+    call = Call(
+        guard=run.running,
+        ordinal=state.calls,
+        name=name,
+        callee=callee or Scalar(bv.const(0, run.objects.width)),
+        arguments=arguments,
+        result=answer(run, "result", type_, state.calls),
+        memory=state.memory,
+        regions=list(regions),
+        changes=list(changes),
+        live=state.live,
+        promises=promises,
+        instruction=instruction,
     )
+    run.seen.calls.append(call)
     halts = bv.eq(state.calls, world.returning_calls)
     binding = promises | (run.promises & {"unwind", "diverge"})
     for deed, done in (("unwind", halts & world.unwinds), ("diverge", halts & ~world.unwinds)):
@@ -68,19 +72,10 @@ def event(
     if "return" in promises:
         run.require(bv.FALSE)
         run.guard = bv.FALSE
-
-
-def builtin_event(
-    run: Run, instruction: Instruction, name: str, type_: Type, arguments: list[Value], *deeds: str
-) -> Value:
-    """An event that sees no memory and never does these deeds."""
-    result = answer(run, "result", type_, run.state.calls)
-    nobody = Scalar(bv.const(0, run.objects.width), bv.FALSE, origin.nothing())
-    event(run, instruction, name, nobody, arguments, result, [], frozenset(deeds))
-    return result
+    return call.result
 
 
 def volatile_event(run: Run, access: Instruction, type_: Type, arguments: list[Value]) -> Value:
     """A volatile load comes back. A volatile store need not."""
     deeds = ("unwind", "diverge") if access.opcode == "load" else ("unwind",)
-    return builtin_event(run, access, f"volatile {access.opcode}", type_, arguments, *deeds)
+    return event(run, access, arguments, type_, frozenset(deeds), name=f"volatile {access.opcode}")

@@ -78,7 +78,9 @@ class _Execution:
 
     def _operand(self, operand: model.Value) -> Value:
         run = self.run
-        value = run.state.values.get(operand) if isinstance(operand, Instruction | Argument) else None
+        value = (
+            run.state.values.get(operand) if isinstance(operand, Instruction | Argument) else None
+        )
         if value is None:
             return constant_value(run, operand)
         return lanewise(run.choices.use, value) if run.choices.any_undef else value
@@ -113,7 +115,9 @@ class _Execution:
             value = apply_semantics(run, instruction, [self._operand(each) for each in operands])
         else:
             direct = isinstance(operands[-1], Signature)
-            value = call(run, instruction, [self._operand(o) for o in operands[: -1 if direct else None]])
+            value = call(
+                run, instruction, [self._operand(o) for o in operands[: -1 if direct else None]]
+            )
             for name, bundle in instruction.site.bundles if instruction.site else ():
                 assume_bundle(run, name, [self._operand(each) for each in bundle])
         return annotated(run, instruction, value) if instruction.metadata else value
@@ -168,7 +172,9 @@ class _Execution:
         for index, argument in enumerate(signature.arguments):
             if "returned" in argument.attributes:
                 pairs = zip(leaves(value), leaves(run.world.arguments[index]), strict=True)
-                run.require(bv.all_of(a.poison | b.poison | bv.eq(a.bits, b.bits) for a, b in pairs))
+                run.require(
+                    bv.all_of(a.poison | b.poison | bv.eq(a.bits, b.bits) for a, b in pairs)
+                )
         self.returns.append((run.guard, (value, run.state.with_values({}))))
 
 

@@ -33,7 +33,9 @@ def capture(run: Run, pointer: Scalar, deed: str) -> None:
 
 def doubt_capture(run: Run, pointer: Scalar) -> None:
     """Passes take a pointer that may be captured for one that is."""
-    run.doubt("a captures(none) argument that may be captured", promised_not_to(run, "keep", pointer))
+    run.doubt(
+        "a captures(none) argument that may be captured", promised_not_to(run, "keep", pointer)
+    )
 
 
 @semantics("getelementptr")
@@ -106,7 +108,9 @@ def to_integer(run: Run, instruction: Instruction, value: Value) -> Value:
         if exposes:
             run.escape(pointer)
             doubt_capture(run, pointer)
-        return Scalar(bv.zext(pointer.bits, width), pointer.poison, pointer.origin if exposes else None)
+        return Scalar(
+            bv.zext(pointer.bits, width), pointer.poison, pointer.origin if exposes else None
+        )
 
     return lanewise(lane, value)
 

@@ -28,7 +28,9 @@ def allocate(run: Run, alloca: Instruction, count: Value | None = None) -> Value
     size = bv.const(run.layout.alloc_size(alloca.element), width)
     if count is not None:
         number = bv.zext(run.settled(scalar(count)).bits, width)
-        fits = bv.ult(number, (1 << run.objects.index_width - SPARE_ADDRESS_BITS) // (size.data or 1))
+        fits = bv.ult(
+            number, (1 << run.objects.index_width - SPARE_ADDRESS_BITS) // (size.data or 1)
+        )
         run.require(fits)
         size = bv.ite(fits, number * size, bv.like(size, 0))
     scoped = alloca in run.scoped
@@ -83,7 +85,10 @@ def scoped_allocas(function: Function) -> set[model.Value]:
         callee = instruction.operands[-1] if instruction.opcode == "call" else None
         if isinstance(callee, Signature) and family(callee.name) == "lifetime.start":
             pointer = instruction.operands[-2]
-            while isinstance(pointer, Instruction) and pointer.opcode in ("bitcast", "getelementptr"):
+            while isinstance(pointer, Instruction) and pointer.opcode in (
+                "bitcast",
+                "getelementptr",
+            ):
                 pointer = pointer.operands[0]
             found.add(pointer)
     return found

@@ -107,7 +107,9 @@ class Write(Memory):
         if hit is bv.FALSE:
             return self.previous.read(plane, address, obj)
         byte = self._byte(plane, offset)
-        return byte if hit is bv.TRUE else bv.ite(hit, byte, self.previous.read(plane, address, obj))
+        return (
+            byte if hit is bv.TRUE else bv.ite(hit, byte, self.previous.read(plane, address, obj))
+        )
 
     def _byte(self, plane: Plane, offset: Term) -> Term:
         raise NotImplementedError
@@ -216,7 +218,9 @@ class Clobber(Memory):
         byte = bv.FALSE if plane is Plane.UNDEF else _arbitrary(plane, self.ordinal, address)
         if plane is Plane.ORIGIN:
             byte = origin.of_object(self.reachable(byte))
-        return byte if hit is bv.TRUE else bv.ite(hit, byte, self.previous.read(plane, address, obj))
+        return (
+            byte if hit is bv.TRUE else bv.ite(hit, byte, self.previous.read(plane, address, obj))
+        )
 
 
 class Merge(Memory):

@@ -81,7 +81,7 @@ class Objects:
         offset, size = address - self.base(obj), self.size(obj)
         if isinstance(length, int) and length == 1:
             return bv.ult(offset, size)
-        return bv.ult(offset, size) & bv.ule(bv.like(size, length), size - offset)
+        return bv.ule(bv.like(size, length), size) & bv.ule(offset, size - length)
 
     def owner(self, address: Term) -> Term:
         """The external object that holds the address, if one does."""

@@ -88,7 +88,9 @@ def _first_strategies(
     natural: Strategy = {}
     for choice in problem.choices:
         zero = bv.like(choice.variable, 0)
-        natural[choice.variable] = substitute(choice.natural, dict(natural)) if choice.natural else zero
+        natural[choice.variable] = (
+            substitute(choice.natural, dict(natural)) if choice.natural else zero
+        )
     matched = dict(natural)
     for choice in choices:
         variable, spare = choice.variable, unmatched[choice.variable.width]
@@ -106,7 +108,10 @@ def _following(obligation: Obligation, strategy: Strategy) -> Obligation:
             return None
         return [(substitute(a, strategy), substitute(b, strategy)) for a, b in goals]
 
-    premise, claim = substitute(obligation.premise, strategy), substitute(obligation.claim, strategy)
+    premise, claim = (
+        substitute(obligation.premise, strategy),
+        substitute(obligation.claim, strategy),
+    )
     return replace(obligation, premise=premise, claim=claim, sufficient=sufficient)
 
 

@@ -36,9 +36,6 @@ class Context:
         self.premise = premise
         self._leaves: dict[Term, int] = {}
 
-    def is_hard(self, claim: Term) -> bool:
-        return any(map(is_product, subterms([claim])))
-
     def implies(self, claim: Term, budget: Budget) -> bool:
         """Whether the claim follows, even with products and unknown functions hidden."""
         formula = self.about(claim) & ~claim

@@ -18,9 +18,9 @@ class Facts:
     def __init__(self, premise: Term) -> None:
         self._rewritten: dict[Term, Term] = {}
         self._exact: dict[tuple[Term, bool], Exact] = {}
-        self._disjoint: set[tuple[Term, ...]] = set()
         self._non_negative: set[Term] = set()
         self._facts = bv.conjuncts(premise)
+        self._given = set(self._facts)
         for fact in self._facts:
             self._learn(fact)
 
@@ -42,10 +42,9 @@ class Facts:
     def _restated(self, fact: Term) -> Term:
         if fact.op == "not":
             return ~self._restated(fact.args[0])
-        args = [
-            self._rewrite(arg) if fact.op == "eq" and arg.args else self.rewrite(arg) if fact.op != "eq" else arg
-            for arg in fact.args
-        ]
+        # A fact that replaces a term by a constant would otherwise vanish, by its own use.
+        rewrite = self._rewrite if fact.op == "eq" else self.rewrite
+        args = [rewrite(arg) if arg.args else arg for arg in fact.args]
         return make(fact.op, 1, tuple(args), fact.data) if args else fact
 
     def _learn(self, fact: Term) -> None:
@@ -68,8 +67,6 @@ class Facts:
             left, right = fact.args
             if right.op == "const":
                 self._rewritten.setdefault(left, right)
-                if left.op == "and" and not right.data:
-                    self._disjoint.add(left.args)
         elif fact.op == "ult" and fact.args[1].op == "const":
             value, limit = fact.args
             width = (limit.data - 1).bit_length()
@@ -86,7 +83,7 @@ class Facts:
             self._non_negative.add(fact.args[0])
 
     def _rewrite(self, term: Term) -> Term:
-        if term.op == "or" and term.args in self._disjoint:
+        if self._is_disjoint(term):
             return self.rewrite(term.args[0]) + self.rewrite(term.args[1])
         if extension := extension_of(term):
             narrow, is_signed = extension
@@ -95,8 +92,10 @@ class Facts:
                 operation, a, b = exact[0]
                 wide = (self.rewrite(bv.extend(each, term.width, exact[1])) for each in (a, b))
                 return next(wide).combine(operation, next(wide))
-            if narrow.op == "or" and narrow.args in self._disjoint:
-                a, b = (self.rewrite(bv.extend(each, term.width, is_signed)) for each in narrow.args)
+            if self._is_disjoint(narrow):
+                a, b = (
+                    self.rewrite(bv.extend(each, term.width, is_signed)) for each in narrow.args
+                )
                 return a + b
             if is_signed != extension[1]:
                 return self.rewrite(bv.zext(narrow, term.width))
@@ -105,6 +104,12 @@ class Facts:
             return term
         rebuilt = make(term.op, term.width, args, term.data)
         return self._rewritten.get(rebuilt, rebuilt)
+
+    def _is_disjoint(self, term: Term) -> bool:
+        if term.op != "or" or len(term.args) != 2:
+            return False
+        apart = bv.conjuncts(bv.eq(term.args[0] & term.args[1], 0))
+        return self._given.issuperset(apart)
 
     def _exact_form(self, narrow: Term, is_signed: bool) -> tuple[Exact, bool] | None:
         """Both extensions of a non-negative value are the same, so either kind of fact serves."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from random import Random
 
@@ -16,7 +17,8 @@ from smt.terms import Assignment, Term
 from smt.terms.solver import Budget, UndecidedError, solve
 from smt.world import World
 
-QUICK_SECONDS = 0.05
+GLANCE_SECONDS = 0.01
+QUICK_SECONDS = 0.1
 SAMPLES = 8
 MAX_SAMPLES = 64
 
@@ -30,6 +32,7 @@ class Search:
         self.budget = Budget.of(0)
         self._proved: set[Goal] = set()
         self._facts: dict[Term, Facts] = {}
+        self._swept: dict[Goal, Term] = {}
         self._samples: list[Assignment] = []
         self._rng = Random(0)
 
@@ -121,25 +124,30 @@ class Search:
         violation = goal[0] & ~goal[1]
         if self.plain:
             return self.solve(violation, budget)
-        model = None
         context = Context(self._facts[goal[0]].premise)
-        if not (quick and context.implies(claim, budget)):
-            model = self._sampled(violation)
-            if not model and context.is_hard(claim):
-                if quick:
-                    raise UndecidedError
-                usable = self._samples_of(goal[0], budget)
-                claim = sweep(context, claim, usable, budget.at_most(budget.left / 2))
-            model = model or self.solve(context.premise & ~claim, budget)
-            if model and (not model[violation] or self.world.broken_axioms(violation, model)):
-                model = self.solve(violation & context.premise & ~claim, budget)
+        if goal not in self._swept and not context.implies(claim, budget.at_most(GLANCE_SECONDS)):
+            if model := self._sampled(violation):
+                return model
+            samples = partial(self._samples_of, goal[0])
+            swept = sweep(context, claim, samples, self.budget.at_most(self.budget.left / 2))
+            closed = swept is not claim and context.implies(
+                swept, self.budget.at_most(QUICK_SECONDS)
+            )
+            self._swept[goal] = bv.TRUE if closed else swept
+        claim = self._swept.get(goal, bv.TRUE)
+        budget = self.budget.at_most(QUICK_SECONDS) if quick else budget
+        model = self.solve(context.premise & ~claim, budget)
+        if model and (not model[violation] or self.world.broken_axioms(violation, model)):
+            model = self.solve(violation & context.premise & ~claim, budget)
         if model is None:
             self._proved.add(goal)
         return model
 
-    def _samples_of(self, premise: Term, budget: Budget) -> list[Assignment]:
+    def _samples_of(self, premise: Term) -> list[Assignment]:
         found = list(islice((m for m in self.samples(MAX_SAMPLES) if m[premise]), SAMPLES))
         if not found:
             with suppress(UndecidedError):
-                found = list(filter(None, [self.solve(premise, budget.at_most(QUICK_SECONDS))]))
+                found = list(
+                    filter(None, [self.solve(premise, self.budget.at_most(QUICK_SECONDS))])
+                )
         return found

@@ -90,13 +90,18 @@ class _Comparison:
         if aliasing.restricts_aliasing(source):
             self.world.lazy_facts.append(lambda model: aliasing.no_clashes(source, model))
         if aliasing.adds_restrictions(source, target):
-            for region in (Region(None), *[Region(bv.const(n, origin.OBJECT_WIDTH)) for n in target.locals]):
+            for region in (
+                Region(None),
+                *[Region(bv.const(n, origin.OBJECT_WIDTH)) for n in target.locals],
+            ):
                 place = self.memory.probe(region)
                 yield Obligation(
                     Kind.UB,
                     self.defined & ~aliasing.clash_at(source, *place),
                     ~aliasing.clash_at(target, *place),
-                    _says("defined behaviour", "two accesses meet that !tbaa or noalias keeps apart"),
+                    _says(
+                        "defined behaviour", "two accesses meet that !tbaa or noalias keeps apart"
+                    ),
                 )
 
     def calls(self) -> Iterator[Obligation]:

@@ -33,7 +33,9 @@ class MemoryComparison:
         base = self.world.objects.base(obj)
         return base + self.offset if obj.op == "const" else self.offset, obj
 
-    def obligation(self, when: Term, region: Region, old: Memory, new: Memory, at: str) -> Obligation:
+    def obligation(
+        self, when: Term, region: Region, old: Memory, new: Memory, at: str
+    ) -> Obligation:
         address, obj = self.probe(region)
         a, b = _byte(old, address, obj), _byte(new, address, obj)
         undefs = [memory.read(Plane.UNDEF, address, obj) for memory in (old, new)]

@@ -22,7 +22,18 @@ def is_linear(term: Term) -> bool:
         return "mul" not in term.op or term.args[1].op == "const"
     if term.op in ("and", "xor"):
         return term.width == 1
-    return term.op in ("const", "sum", "not", "extract", "concat", "sext", "ite", "eq", "ult", "slt")
+    return term.op in (
+        "const",
+        "sum",
+        "not",
+        "extract",
+        "concat",
+        "sext",
+        "ite",
+        "eq",
+        "ult",
+        "slt",
+    )
 
 
 def integer_script(formula: Term, opaque: Collection[Term]) -> str:
@@ -62,7 +73,9 @@ class _Script:
         if low == high:
             return _number(low)
         name = f"n{len(self.lines)}"
-        self.lines.append(f"(declare-const {name} Int) (assert (<= {_number(low)} {name} {_number(high)}))")
+        self.lines.append(
+            f"(declare-const {name} Int) (assert (<= {_number(low)} {name} {_number(high)}))"
+        )
         return name
 
     def _read(self, term: Term, is_signed: bool) -> str:
@@ -98,7 +111,9 @@ class _Script:
                 shifted = self._quotient(values[0], 1 << term.data, high)
                 return self._wrapped(shifted, 0, high >> term.data, width)
             case "concat":
-                weights = [1 << sum(arg.width for arg in args[index + 1 :]) for index in range(len(args))]
+                weights = [
+                    1 << sum(arg.width for arg in args[index + 1 :]) for index in range(len(args))
+                ]
                 return f"(+ {' '.join(map('(* {} {})'.format, weights, values))})"
             case "sext":
                 return self._wrapped(self._read(args[0], True), -1, 0, width)
@@ -110,12 +125,19 @@ class _Script:
 
     def _division(self, term: Term) -> str:
         is_signed, width = term.op[0] == "s", term.width
-        dividend, divisor = self._read(term.args[0], is_signed), interval(term.args[1], is_signed)[0]
+        dividend, divisor = (
+            self._read(term.args[0], is_signed),
+            interval(term.args[1], is_signed)[0],
+        )
         magnitude = f"(ite (< {dividend} 0) (- {dividend}) {dividend})" if is_signed else dividend
         quotient = self._quotient(magnitude, abs(divisor), 1 << width)
         if is_signed:
-            quotient = f"(ite (= (< {dividend} 0) {str(divisor < 0).lower()}) {quotient} (- {quotient}))"
-        exact = quotient if "div" in term.op else f"(- {dividend} (* {_number(divisor)} {quotient}))"
+            quotient = (
+                f"(ite (= (< {dividend} 0) {str(divisor < 0).lower()}) {quotient} (- {quotient}))"
+            )
+        exact = (
+            quotient if "div" in term.op else f"(- {dividend} (* {_number(divisor)} {quotient}))"
+        )
         return self._wrapped(exact, -is_signed, 0, width)
 
     def _condition(self, term: Term) -> str:

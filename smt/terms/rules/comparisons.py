@@ -1,5 +1,7 @@
 """Equality, order and overflow."""
 
+from math import gcd
+
 from smt.terms.bounds import (
     bits_needed,
     bounds,
@@ -11,7 +13,7 @@ from smt.terms.bounds import (
 from smt.terms.build import all_of, eq, extract, ite, trunc, ult
 from smt.terms.core import FALSE, TRUE, Term, make, rule
 from smt.terms.linear import from_linear, linear, sum_shape, vanishes
-from smt.terms.meaning import OVERFLOWS
+from smt.terms.meaning import OVERFLOWS, signed
 
 
 @rule("eq")
@@ -44,6 +46,10 @@ def balance_the_sides(term: Term) -> Term | None:
         width -= shift
         parts = [(trunc(atom, width), by >> shift) for atom, by in zip(atoms, factors, strict=True)]
         return eq(from_linear(linear(parts, constant >> shift), width), 0)
+    if (odd := gcd(*[signed(factor, width) for factor in factors])) > 1:
+        inverse = pow(odd, -1, 1 << width)
+        parts = [(atom, by * inverse) for atom, by in zip(atoms, factors, strict=True)]
+        return eq(from_linear(linear(parts, constant * inverse), width), 0)
     half = 1 << (width - 1)
     sign = -1 if next(factor for factor in factors if factor != half) > half else 1
     signed_factors = {atom: sign * by % (2 * half) for atom, by in zip(atoms, factors, strict=True)}
