@@ -1,5 +1,6 @@
 """Moves, extensions, conditional moves and the stack."""
 
+from backend.mir.model import Symbol
 from smt import terms as bv
 from smt.machine.contents import Choice
 from smt.machine.cpu import Cpu
@@ -23,14 +24,20 @@ def _moved(cpu: Cpu, target: str, form: str, width: int) -> Term:
     return sources(cpu, MEMORY_OPERANDS if target == "m" else 1, form, width)[0]
 
 
+@family("x86_64", r"MOV32ri(?:64|_alt)?")
+def move_immediate(cpu: Cpu) -> None:
+    """A symbol arrives whole: the linker refuses one whose address does not fit."""
+    cpu.write(0, cpu.read(1, 64 if isinstance(cpu.operand(1, object), Symbol) else 32))
+
+
 @family("x86_64", rf"MOV{SIZE}([rm])(r|m|i(?:32)?)(?:_REV|_NOREX|_alt|_TC)?")
 def move(cpu: Cpu, size: str, target: str, form: str) -> None:
     output(cpu, target, _moved(cpu, target, form, int(size)))
 
 
-@family("x86_64", r"MOV(32)ri64|MOV(32|64)ImmSExti8")
-def move_short_immediate(cpu: Cpu, unsigned_size: str, size: str) -> None:
-    cpu.write(0, cpu.read(1, int(unsigned_size or size)))
+@family("x86_64", r"MOV(?:32|64)ImmSExti8")
+def move_short_immediate(cpu: Cpu) -> None:
+    cpu.write(0, cpu.read(1, cpu.width(0)))
 
 
 @family("x86_64", r"MOV32r(0|1|_1)")
