@@ -22,6 +22,7 @@ from backend.releases import has
 
 _BATCH = 200
 _START = "-print-before=pre-isel-intrinsic-lowering"
+_WHOLE_MODULE = "-print-module-scope"
 _EVERY_PASS = ("-print-after-all",)
 
 # A dump costs a system call a word, so at first only the passes that often change code are
@@ -88,27 +89,23 @@ class CodeGenerator:
             traces[name] = replace(rest, source=traces[name].source, snapshots=snapshots)
         return traces
 
-    def _generate(self, module: ModuleText, names: list[str]) -> Traces:
+    def _generate(self, module: ModuleText, names: list[str], *scope: str) -> Traces:
         """Go on to dearer dumps for the functions that the cheaper ones cannot explain."""
         traces: Traces = {}
-        pending = names
         for dumping in (self._busy_passes(), _EVERY_PASS):
-            outcome, histories = self._follow(module, pending, dumping)
+            outcome, histories = self._follow(module, names, [*dumping, *scope])
             is_last = dumping is _EVERY_PASS
             for name, history in histories.items():
-                if outcome.hit_limit:
+                in_doubt = history.missed_a_pass or outcome.status
+                if outcome.hit_limit or not (in_doubt or history.needs_module):
                     traces[name] = self._trace(history, outcome)
-                elif history.needs_module or (history.missed_a_pass and is_last):
-                    traces[name] = self._alone(module, name)
-                elif is_last or not (history.missed_a_pass or outcome.status):
+                elif not scope and (history.needs_module or (is_last and history.missed_a_pass)):
+                    traces |= self._generate(module, [name], _WHOLE_MODULE)
+                elif is_last:
                     traces[name] = self._trace(history, outcome)
-            if not (pending := [name for name in pending if name not in traces]):
+            if not (names := [name for name in names if name not in traces]):
                 break
         return traces
-
-    def _alone(self, module: ModuleText, name: str) -> Trace:
-        outcome, histories = self._follow(module, [name], (*_EVERY_PASS, "-print-module-scope"))
-        return self._trace(histories[name], outcome)
 
     def _follow(
         self, module: ModuleText, names: list[str], dumping: Sequence[str]
@@ -118,7 +115,7 @@ class CodeGenerator:
             arguments.append("-print-loop-func-scope")
         outcome = self.driver.run("llc", arguments, text_of(module, names), len(names))
         sources = [module.definitions[name] for name in names]
-        whole_modules = "-print-module-scope" in dumping
+        whole_modules = _WHOLE_MODULE in dumping
         return outcome, follow(sources, split_dumps(outcome.stderr), whole_modules=whole_modules)
 
     def _busy_passes(self) -> list[str]:

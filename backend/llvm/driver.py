@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -26,7 +26,7 @@ _TOOL_PREFIX = re.compile(r"^(?:.*\b(?:opt|llc): |error: |LLVM ERROR: )+")
 _NOISE = re.compile(r"PLEASE submit|Stack dump|\*\*\* IR |WARNING: failed to create target")
 
 
-class Tools(Protocol):
+class Tools(Hashable, Protocol):
     @property
     def release(self) -> int: ...
 

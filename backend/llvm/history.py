@@ -74,6 +74,7 @@ class History:
             if _MERGED_GLOBALS in listing.text:
                 self.snapshots.append(Snapshot("global-merge", listing, across_functions=True))
         elif self._machine is None and not unchanged(self._listing, listing):
+            self.missed_a_pass |= dump.moment == "before"
             name = dump.pass_name if dump.moment == "after" else unseen
             across = name in ACROSS_FUNCTIONS or (dump.moment == "after" and dump.beyond_function)
             self.snapshots.append(Snapshot(name, listing, across and not stands_alone(self.source)))

@@ -64,8 +64,8 @@ def test_no_safe_switch_of_a_real_build_takes_a_file(llvm):
     options = re.findall(r"^  --?([\w-]+)(?:=<([^>]*)>)? +- (.*)", manual, re.M)
     safe = [option for option in options if is_safe_argument(f"-{option[0]}=1")]
     assert len(safe) > 300
-    touches = re.compile(r"\b(?:to|from|into) (?:an? |the )?(?:\w+ )?files?\b|directory", re.I)
-    assert [name for name, kind, text in safe if "file" in kind or touches.search(text)] == []
+    take_text = {name for name, kind, _ in safe if re.search("string|file|path|dir", kind)}
+    assert take_text <= {"disable-builtin", "enable-builtin", "target-abi", "x86-align-branch"}
 
 
 def test_only_known_passes_are_safe():

@@ -130,3 +130,18 @@ def test_syntax_that_an_old_release_cannot_have_is_an_input_error(llvm14):
     text = "define i8 @f(i8 %x) {\n  %r = or disjoint i8 %x, 1\n  ret i8 %r\n}\n"
     with pytest.raises(InputError, match=r"user\.ll:2: LLVM 14"):
         traces(llvm14, text, passes="dce")
+
+
+@pytest.mark.parametrize("passes", ["dce,instcombine", "default<O1>"])
+def test_a_crash_costs_the_batch_one_function(llvm22, tmp_path, passes):
+    (tmp_path / "llc").symlink_to(f"{llvm22}/llc")
+    (tmp_path / "opt").write_text(
+        '#!/bin/sh\ntext=$(cat)\ncase "$*$text" in *-passes=*@loop*) kill -SEGV $$;; esac\n'
+        f'printf "%s\\n" "$text" | "{llvm22}/opt" "$@"\n'
+    )
+    (tmp_path / "opt").chmod(0o755)
+    found = traces(str(tmp_path), STAYS + LOOP + FOLDS, passes=passes)
+    assert found["loop"].crash.pass_name == passes.partition(",")[0]
+    assert "Segmentation fault" in found["loop"].crash.message
+    assert "instcombine" in passes_of(found["folds"])
+    assert found["stays"].crash is None
