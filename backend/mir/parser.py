@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 from backend.errors import InputError
@@ -40,6 +41,12 @@ def parse_function(text: str, target: Target, origin: str = "<text>", line: int 
     else:
         raise InputError(f"{origin}:{line}: not a machine function: it has no body")
     _read_body(text[start:], function, origin, line + text.count("\n", 0, start))
+    if not header:
+        _infer_successors(function)
+    numbers = {block.number for block in function.blocks}
+    for block in function.blocks:
+        if missing := set(block.successors) - numbers:
+            raise InputError(f"{origin}:{line}: there is no block %bb.{min(missing)}")
     return function
 
 
@@ -96,10 +103,6 @@ def _read_body(text: str, function: Function, origin: str, first_line: int) -> N
             _read_line(line, function)
         except InputError as error:
             raise InputError(f"{origin}:{number}: {error}") from None
-    numbers = {block.number for block in function.blocks}
-    for block in function.blocks:
-        if missing := set(block.successors) - numbers:
-            raise InputError(f"{origin}:{first_line}: there is no block %bb.{min(missing)}")
 
 
 def _read_line(line: str, function: Function) -> None:
@@ -121,8 +124,13 @@ def _read_line(line: str, function: Function) -> None:
         for symbol, name in allocas.items():
             if symbol in function.frame:
                 function.frame[symbol] = replace(function.frame[symbol], name=name)
-        if "%bb." in line and not instruction.opcode.endswith("PHI"):
-            # A .mir file may leave the successors to be inferred.
-            for operand in instruction.operands:
-                if isinstance(operand, Label) and operand.number not in block.successors:
-                    block.successors.append(operand.number)
+
+
+def _infer_successors(function: Function) -> None:
+    """A .mir file may leave them out. Adding the next block is harmless after a jump."""
+    for block, following in zip_longest(function.blocks, function.blocks[1:]):
+        if not block.successors:
+            branches = [each for each in block.instructions if not each.opcode.endswith("PHI")]
+            labels = [o for each in branches for o in each.operands if isinstance(o, Label)]
+            numbers = [place.number for place in (*labels, following) if place]
+            block.successors = list(dict.fromkeys(numbers))

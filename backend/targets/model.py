@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from backend.errors import UnsupportedError
@@ -81,6 +82,10 @@ class Target:
     relocations: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """What a target flag takes of a symbol: its `got` slot, the `high` or `low` part of the
     address, or `nothing`, where the other instruction of a pair stands for all of it."""
+
+    @cached_property
+    def whole_registers(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(place.whole for place in self.registers.values()))
 
     def place(self, register: str) -> Place:
         if register not in self.registers:

@@ -1,4 +1,7 @@
-"""A unicorn processor whose registers go by their names in machine IR."""
+"""A unicorn processor whose registers go by their names in machine IR.
+
+Unicorn has no AVX, so a ymm register stands for its low half.
+"""
 
 from __future__ import annotations
 
@@ -59,7 +62,7 @@ class Processor:
         self.unicorn.ctl_set_cpu_model(self._architecture.model)
 
     def _number(self, register: str) -> Any:
-        name = self._architecture.prefix + register[1:].upper()
+        name = self._architecture.prefix + register[1:].upper().replace("YMM", "XMM")
         return getattr(self._architecture.constants, name)
 
     def __getitem__(self, register: str) -> int:

@@ -193,7 +193,7 @@ def emulate(processor, target, start, end, inputs):
     bits = processor.flag_bits
     processor.unicorn.mem_write(DATA, PATTERN)
     for name in inputs.keys() - {"flags"}:
-        processor[name.replace("ymm", "xmm")] = inputs[name]
+        processor[name] = inputs[name]
     if bits:
         given = {name: inputs["flags"] >> "nzcvp".index(name) & 1 for name in bits}
         processor[target.flags_register] = sum(given[name] << bits[name] for name in bits)
@@ -204,7 +204,7 @@ def emulate(processor, target, start, end, inputs):
         # Else unicorn takes the next exception for a double fault.
         processor.unicorn.context_restore(clean)
         return {"fault": True, "memory": str(error)}
-    results = {name: processor[name.replace("ymm", "xmm")] for name in inputs.keys() - {"flags"}}
+    results = {name: processor[name] for name in inputs.keys() - {"flags"}}
     if bits:
         word = processor[target.flags_register]
         results |= {name: word >> bit & 1 for name, bit in bits.items()}

@@ -1,0 +1,177 @@
+"""What a run of machine code must satisfy to meet a specification."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from smt import terms as bv
+from smt.machine.accesses import Access, within
+from smt.machine.environment import TRAP, Call, Environment
+from smt.machine.execution import Run
+from smt.machine.path import Path
+from smt.machine.proof.source import may_match
+from smt.machine.proof.specification import (
+    Event,
+    Expectation,
+    Specification,
+    saved_registers,
+    stack_restored,
+)
+from smt.proof.problem import Explanation, Obligation
+from smt.terms import Assignment, Term
+from smt.verdict import Kind
+
+PAGE_BITS = 12
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """Where a value was looked for, and what was there."""
+
+    expectation: Expectation
+    seen: Term
+    call: Call | None
+    """None is the return."""
+
+
+@dataclass(frozen=True)
+class Claim(Obligation):
+    sighting: Sighting | None = None
+
+
+class Claims:
+    def __init__(self, specification: Specification, environment: Environment) -> None:
+        self.specification = specification
+        self.environment = environment
+        self.stack_restored = stack_restored(environment)
+        self.saved_registers = [*saved_registers(environment)]
+        self._harmless: dict[Access, Term] = {}
+
+    def about(self, run: Run, *, framed: bool) -> list[Claim]:
+        """Until its frame is laid out, a function need not save any register."""
+        premise = self.specification.premise & ~run.cut
+        if run.accesses.told_apart:
+            premise &= self.clear_of(self.environment.in_stack)
+        claims = [*self._safety(run, premise), *self._events(run, premise)]
+        claims += self._return(run, premise, self.saved_registers if framed else ())
+        return [claim for claim in claims if claim.claim is not bv.TRUE]
+
+    def clear_of(self, area: Callable[[Term], Term]) -> Term:
+        """That the memory which the source touches neither starts nor ends in an area."""
+        return bv.all_of(
+            bv.implies(each.running, ~area(each.address) & ~area(each.address + each.size - 1))
+            for each in self.specification.touched
+        )
+
+    def _safety(self, run: Run, premise: Term) -> Iterator[Claim]:
+        for condition, what in run.faults:
+            yield Claim(Kind.UB, premise, ~condition, _says("defined behaviour", f"it {what}"))
+        for access in run.accesses.outside:
+            if access not in self._harmless:
+                self._harmless[access] = self._cannot_fault(access)
+            yield Claim(Kind.UB, premise, self._harmless[access], partial(_stray, access))
+
+    def _cannot_fault(self, access: Access) -> Term:
+        """It stays among the source's bytes, or at least on their pages, as a widened load does."""
+        known = self.environment.globals.values()
+        areas = [*self.specification.touched]
+        areas += [Access(bv.TRUE, each.base, each.size, not each.readonly) for each in known]
+        areas = [area for area in areas if area.writes or not access.writes]
+        path, inside = set(bv.conjuncts(access.running)), [bv.eq(access.size, 0)]
+        for area in areas:
+            fits = within(access.address, access.size, area.address, area.size)
+            if fits is bv.TRUE and path.issuperset(bv.conjuncts(area.running)):
+                return bv.TRUE
+            inside.append(area.running & fits)
+        if access.size.op == "const" and access.size.data <= 1 << PAGE_BITS:
+            ends = (access.address, access.address + access.size - 1)
+            inside.append(bv.all_of(bv.any_of(_shares_page(end, a) for a in areas) for end in ends))
+        return bv.implies(access.running, bv.any_of(inside))
+
+    def _events(self, run: Run, premise: Term) -> Iterator[Claim]:
+        events = self.specification.events
+        for event in events:
+            matches = [(_coincide(event, call), call) for call in run.calls]
+            twins = [(bv.TRUE, c) for when, c in matches if when is event.guard]
+            made = bv.any_of([when for when, _ in matches])
+            words = _says(f"{_title(event.name)} is made", "it is not made, or not at this point")
+            yield Claim(Kind.VALUE, premise & event.guard, bv.TRUE if twins else made, words)
+            for when, call in twins or matches:
+                if when is not bv.FALSE:
+                    yield from self._same_call(premise & event.guard & when, event, call)
+        for call in run.calls:
+            wanted = [each.guard & _coincide(each, call) for each in events]
+            if call.running not in wanted:
+                kind = Kind.UB if call.name == TRAP else Kind.VALUE
+                words = _says("no such event at this point", f"{_title(call.name)} is made")
+                yield Claim(kind, premise & call.running, bv.any_of(wanted), words)
+
+    def _same_call(self, premise: Term, event: Event, call: Call) -> Iterator[Claim]:
+        if not (event.name and call.name):
+            words = _says(f"{_title(event.name)} is made", "another function is called")
+            yield Claim(Kind.VALUE, premise, bv.eq(event.callee, call.callee), words)
+        yield from _met(event.expectations, premise, call.before, call)
+
+    def _return(self, run: Run, premise: Term, saved: Iterable[Expectation]) -> Iterator[Claim]:
+        returns = self.specification.returns
+        if returns is not run.returns:
+            yield Claim(
+                Kind.VALUE, premise & returns, run.returns, _says("it returns", "it does not")
+            )
+        if run.end:
+            expectations = (*self.specification.on_return, self.stack_restored, *saved)
+            yield from _met(expectations, premise & returns, run.end, None)
+
+
+def _met(
+    expectations: Iterable[Expectation], premise: Term, path: Path, call: Call | None
+) -> Iterator[Claim]:
+    stack = call.stack if call else bv.const(0, 64)
+    for each in expectations:
+        seen = each.look(path, stack)
+        if seen is not each.value:
+            sighting = Sighting(each, seen, call)
+            claim, explain = bv.eq(each.value, seen), partial(_differs, sighting)
+            yield Claim(each.kind, premise & each.when, claim, explain, sighting=sighting)
+
+
+def _coincide(event: Event, call: Call) -> Term:
+    if not may_match(event.name, call.name):
+        return bv.FALSE
+    return call.running & bv.eq(event.ordinal, call.ordinal)
+
+
+def _shares_page(address: Term, area: Access) -> Term:
+    last = area.address + area.size - 1
+    page, first_page, last_page = (
+        bv.lshr(each, PAGE_BITS) for each in (address, area.address, last)
+    )
+    return area.running & bv.ule(first_page, page) & bv.ule(page, last_page)
+
+
+def _title(name: str) -> str:
+    return "a trap" if name == TRAP else f"a call of @{name}" if name else "an indirect call"
+
+
+def _says(expected: str, seen: str) -> Explanation:
+    return lambda _: (expected, seen)
+
+
+def _stray(access: Access, model: Assignment) -> tuple[str, str]:
+    verb = "writes" if access.writes else "reads"
+    place = f"{model[access.size]} bytes at {model[access.address]:#x}"
+    return "defined behaviour", f"it {verb} {place}, where it could fault"
+
+
+def subject_of(sighting: Sighting, model: Assignment) -> str:
+    expectation, call = sighting.expectation, sighting.call
+    place = f" at {model[expectation.address]:#x}" if expectation.address else ""
+    return f"{f'at {_title(call.name)}' if call else 'on return'}, {expectation.subject}{place}"
+
+
+def _differs(sighting: Sighting, model: Assignment) -> tuple[str, str]:
+    subject = subject_of(sighting, model)
+    expected, seen = model[sighting.expectation.value], model[sighting.seen]
+    return f"{subject} is {expected:#x}", f"{subject} is {seen:#x}"

@@ -1,0 +1,233 @@
+"""Judges the machine snapshots of one function, each against the same source."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from backend.errors import UnsupportedError
+from backend.ir import model as ir
+from backend.ir.layout import DataLayout
+from backend.ir.types import VOID
+from backend.mir.model import Function
+from backend.targets import Target
+from smt import terms as bv
+from smt.ir import execute as ir_execution
+from smt.machine.addresses import Addresses
+from smt.machine.environment import Environment
+from smt.machine.execution import Mode, Run, execute
+from smt.machine.proof.allocas import Placement, place_allocas
+from smt.machine.proof.claims import Claim, Claims, Sighting
+from smt.machine.proof.earlier import choices_of, specify_earlier
+from smt.machine.proof.source import SourceEnvironment, specify
+from smt.machine.proof.specification import Expectation, probe
+from smt.machine.proof.witness import describe, values_of
+from smt.proof.choosing import first_broken
+from smt.proof.decide import decide
+from smt.proof.problem import Counterexample, Goal, Problem
+from smt.proof.search import Search
+from smt.prover import SIDE_QUESTION_SECONDS, coverage, guarded
+from smt.terms import Term
+from smt.terms.core import forget_terms, substitute
+from smt.terms.solver import UndecidedError
+from smt.values import leaves
+from smt.verdict import Limits, Status, Verdict
+from smt.world import World
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One snapshot's run, and what there is to prove about it."""
+
+    run: Run
+    problem: Problem
+    claims: Sequence[Claim]
+
+
+class MachineProver:
+    """Its terms last until another prover starts, so use one at a time."""
+
+    def __init__(self, source: ir.Function | Function, target: Target, limits: Limits) -> None:
+        self.source = source
+        self.target = target
+        self.limits = limits
+        self.refutation: tuple[Attempt, Counterexample] | None = None
+        """The latest one."""
+        self._verdicts: dict[tuple[frozenset[Goal], Term], Verdict] = {}
+        self._accepted: dict[tuple[Term, Expectation], Term] = {}
+        """What the last snapshot that was not refuted had in each place."""
+        self._undecided: set[Goal] = set()
+
+    @cached_property
+    def search(self) -> Search:
+        forget_terms()
+        source = self.source
+        if isinstance(source, Function):
+            signature = ir.Signature(source.name, VOID, [])
+            source = ir.Function(signature, [], DataLayout.parse(self.target.layout))
+        return Search(World(source), plain=self.limits.plain)
+
+    @cached_property
+    def claims(self) -> Claims:
+        source, world, budget = self.source, self.search.world, self.search.budget
+        if isinstance(source, Function):
+            environment = Environment(self.target, world)
+            addresses = Addresses(source, environment.stack, environment.global_address)
+            run = execute(addresses, environment, Mode(self.limits.unroll, "source", True), budget)
+            return Claims(specify_earlier(run, environment), environment)
+        if source.layout.big_endian or source.layout.pointer_width() != 64:
+            raise UnsupportedError("machine code for this data layout")
+        behaviour = ir_execution.execute(
+            source, world, "source", self.limits.unroll, budget, flat=True
+        )
+        informed = SourceEnvironment(self.target, world, behaviour)
+        return Claims(specify(informed), informed)
+
+    @property
+    def has_undecided(self) -> bool:
+        return bool(self._undecided)
+
+    def check(self, function: Function, *, framed: bool, alone: bool = False) -> Verdict:
+        """`framed` says that the frame is laid out, so that callee-saved registers must be kept.
+
+        What was left undecided about an earlier snapshot is that one's burden, unless `alone`.
+        """
+        return guarded(lambda: self._check(function, framed, alone), self.limits)
+
+    def check_given(
+        self, function: Function, before: Function, *, framed: tuple[bool, bool]
+    ) -> Verdict:
+        """Whether the function is right on the inputs on which the snapshot before it is."""
+
+        def prove() -> Verdict:
+            old = self.attempt(before, framed=framed[0], junk="earlier")
+            new = self.attempt(function, framed=framed[1])
+            choices = [*new.problem.choices, *choices_of(old.run)]
+            problem = replace(assuming(new.problem, ~old.problem.violation), choices=choices)
+            verdict = self._decide(replace(new, problem=problem))
+            if verdict.status is not Status.REFUTED and new.problem.choices:
+                raise UnsupportedError("`freeze` or `undef` in a function that is already wrong")
+            return verdict
+
+        return guarded(prove, self.limits)
+
+    def vacuous(self) -> bool:
+        """Whether the source is shown to be undefined on every input."""
+        with suppress(UndecidedError, UnsupportedError, RecursionError):
+            self.search.allow(SIDE_QUESTION_SECONDS)
+            return self.search.example(self.claims.specification.defined) is None
+        return False
+
+    def first_false_flag(self, earlier: Sequence[Function]) -> int | None:
+        """If the latest refutation arises only where a flag such as `nsw` is false in the snapshot
+        before: the first of the snapshots from which on that flag taints the outcome."""
+        assert self.refutation
+        (guilty, found), first = self.refutation, None
+        arguments = leaves(self.search.world.arguments)
+        inputs = [term for leaf in arguments for term in (leaf.bits, leaf.poison)]
+        witness = bv.all_of([bv.eq(term, found.model[term]) for term in inputs])
+        with suppress(UndecidedError, UnsupportedError):
+            for index in reversed(range(len(earlier))):
+                strict = self.attempt(earlier[index], framed=False, strict=True)
+                broken = bv.any_of(strict.run.broken_promises)
+                if broken is bv.FALSE or not first_broken(
+                    self.search, assuming(strict.problem, witness)
+                ):
+                    break
+                if first is None and first_broken(self.search, assuming(guilty.problem, ~broken)):
+                    break
+                first = index
+        return first
+
+    def attempt(
+        self, function: Function, *, framed: bool, junk: str = "junk", strict: bool = False
+    ) -> Attempt:
+        """Starts a new budget."""
+        budget = self.search.allow(self.limits.timeout)
+        specification, environment = self.claims.specification, self.claims.environment
+        addresses = Addresses(function, environment.stack, environment.global_address)
+        placement = place_allocas(environment, addresses)
+        # A rotated loop meets its header once more or less for the same work.
+        mode = Mode(self.limits.unroll + 1, junk, strict)
+        run = execute(addresses, environment, mode, budget, placement.exposed)
+        claims = [*_placed(self.claims.about(run, framed=framed), placement)]
+        problem = Problem(
+            claims,
+            specification.choices,
+            choices_of(run),
+            answers=[value for _, _, value in values_of(run)][::-1]
+            if specification.choices
+            else (),
+            probes=[probe()],
+            doubts=lambda: [*specification.doubts, *placement.doubts],
+            preferences=specification.preferences,
+        )
+        return Attempt(run, problem, claims)
+
+    def _check(self, function: Function, framed: bool, alone: bool) -> Verdict:
+        attempt = self.attempt(function, framed=framed)
+        goals = {(claim.premise, claim.claim): claim for claim in attempt.claims}
+        if not alone:
+            goals = {goal: claim for goal, claim in goals.items() if goal not in self._undecided}
+        key = frozenset(goals), attempt.run.cut
+        if key in self._verdicts:
+            return self._verdicts[key]
+        eased = [claim if alone else self._eased(claim) for claim in goals.values()]
+        try:
+            verdict = self._decide(
+                replace(attempt, problem=replace(attempt.problem, obligations=eased))
+            )
+        except UndecidedError:
+            self._undecided.update(goals)
+            self._accept(attempt)
+            raise
+        if verdict.status is not Status.REFUTED:
+            self._accept(attempt)
+            if not self._undecided:
+                self._verdicts[key] = verdict
+        return verdict
+
+    def _accept(self, attempt: Attempt) -> None:
+        if not attempt.problem.choices:
+            for claim in attempt.claims:
+                if claim.sighting and claim.claim is _equation(claim.sighting):
+                    self._accepted[claim.premise, claim.sighting.expectation] = claim.sighting.seen
+
+    def _eased(self, claim: Claim) -> Claim:
+        """A snapshot is closer to the one before it than to the source."""
+        sighting = claim.sighting
+        before = sighting and self._accepted.get((claim.premise, sighting.expectation))
+        if not sighting or not before or claim.claim is not _equation(sighting):
+            return claim
+        return replace(claim, sufficient=lambda: [(claim.premise, bv.eq(before, sighting.seen))])
+
+    def _decide(self, attempt: Attempt) -> Verdict:
+        found, specification = decide(self.search, attempt.problem), self.claims.specification
+        if found is None:
+            cut = specification.cut | attempt.run.cut
+            return coverage(self.search, specification.defined, cut, self.limits)
+        self.refutation = attempt, found
+        witness = describe(self.claims.environment, attempt.run, found)
+        return Verdict(Status.REFUTED, found.obligation.kind, witness=witness)
+
+
+def assuming(problem: Problem, condition: Term) -> Problem:
+    narrowed = [replace(each, premise=each.premise & condition) for each in problem.obligations]
+    return replace(problem, obligations=narrowed)
+
+
+def _equation(sighting: Sighting) -> Term:
+    return bv.eq(sighting.expectation.value, sighting.seen)
+
+
+def _placed(claims: list[Claim], placement: Placement) -> Iterator[Claim]:
+    if not placement.slots:
+        yield from claims
+        return
+    placed = bv.all_of([bv.eq(slot, value) for slot, value in placement.slots.items()])
+    replaced = dict(placement.slots)
+    for each in claims:
+        premise, claim = (substitute(term, replaced) for term in (each.premise, each.claim))
+        yield replace(each, premise=premise & placed, claim=claim)
