@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from backend.compiler import Identity
 from backend.ir.model import Function
+from fuzzer.campaign.haste import hasty_outcome
 from fuzzer.campaign.minimize import compile_functions, minimize, rough_finding
 from fuzzer.checking.examine import Compiled, Outcome, Setup
 from fuzzer.findings.finding import Finding
@@ -50,7 +51,8 @@ class Batch:
     first: int
     """The number in the name of the first function."""
     count: int
-    send_functions: bool = False
+    hasty: bool
+    send_functions: bool
     resume: int = 0
     """How many cases an earlier attempt has dealt with."""
 
@@ -78,7 +80,7 @@ class Batch:
         )
 
     def _judged(self, function: Function, compiled: Compiled) -> Judged:
-        outcome = compiled.outcome()
+        outcome = hasty_outcome(compiled) if self.hasty else compiled.outcome()
         if outcome.fails and outcome.result.blame:
             rough = rough_finding(self.setup, function, outcome.result.blame)
             return Judged(outcome, rough)

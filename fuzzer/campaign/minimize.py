@@ -91,10 +91,8 @@ class _Search:
         outcome = compiled.outcome()
         if not (outcome.result.blame and fails_alike(outcome, self._blame)):
             return None
-        settings, limits = self._setup.settings, self._setup.settings.limits
-        timeout = min(limits.timeout, max(LEAST_TIMEOUT, 2 * (time.process_time() - started)))
-        settings = replace(settings, limits=replace(limits, timeout=timeout))
-        self._hasty = replace(self._setup, settings=settings, audit=False)
+        timeout = max(LEAST_TIMEOUT, 2 * (time.process_time() - started))
+        self._hasty = replace(self._setup.with_timeout(timeout), audit=False)
         self._baseline_right = outcome.baseline in RIGHT
         return rough_finding(self._setup, function, outcome.result.blame)
 

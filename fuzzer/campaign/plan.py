@@ -32,6 +32,8 @@ class Plan:
     save_cases: Path | None = None
     jobs: int | None = None
     cluster: str | None = None
+    hasty: bool = True
+    """Give a hard case the full budget only while the run can afford it."""
 
 
 @dataclass(eq=False)

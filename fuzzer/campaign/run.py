@@ -13,7 +13,7 @@ from backend.ir.printer import print_module
 from fuzzer.campaign.jobs import Batch, Drawn, Failure, Identify, Judged, Shrink, work
 from fuzzer.campaign.observer import Observer
 from fuzzer.campaign.plan import Plan, Summary
-from fuzzer.campaign.schedule import Schedule, recipe_for
+from fuzzer.campaign.schedule import Schedule
 from fuzzer.campaign.seen import Seen
 from fuzzer.campaign.triage import REPEAT_SHARE, Triage
 from fuzzer.checking.tasks import cut_short
@@ -71,8 +71,7 @@ class _Campaign:
         self._started = time.monotonic()
         self._plan = plan
         self._observer = observer
-        recipe = recipe_for(plan.setup, plan.focuses, plan.corpus)
-        self._schedule = Schedule(plan.setup, recipe, plan.seed, plan.cases, bool(plan.save_cases))
+        self._schedule = Schedule(plan)
         self._triage = Triage(Shelf(plan.out, plan.seed, observer.unsaved))
         self._summary = Summary(plan, entries=self._triage.entries)
         self._seen = Seen()

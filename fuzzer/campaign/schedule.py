@@ -3,20 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from pathlib import Path
 
 from backend.ir.model import Function
 from fuzzer.campaign.jobs import Batch, Drawn
-from fuzzer.checking.examine import Setup
+from fuzzer.campaign.plan import Plan
 from fuzzer.strategies import Recipe, Swarm, read_corpus
 
 BATCH_SIZE = 64
 LEAD = 4
-
-
-def recipe_for(setup: Setup, focuses: tuple[str, ...], corpus: Path | None = None) -> Recipe:
-    recipe = Recipe.for_compiler(setup.compiler, focuses, read_corpus(corpus) if corpus else ())
-    return replace(recipe, release=setup.release)
 
 
 def feedback_horizon(number: int) -> int:
@@ -28,19 +22,17 @@ def feedback_horizon(number: int) -> int:
 
 
 class Schedule:
-    def __init__(
-        self, setup: Setup, recipe: Recipe, seed: int, cases: int | None, send_functions: bool
-    ) -> None:
-        self._setup = setup
-        self._swarm = Swarm(recipe, seed)
-        self._cases = cases
-        self._send_functions = send_functions
+    def __init__(self, plan: Plan) -> None:
+        corpus = read_corpus(plan.corpus) if plan.corpus else ()
+        recipe = Recipe.for_compiler(plan.setup.compiler, plan.focuses, corpus)
+        self._swarm = Swarm(replace(recipe, release=plan.setup.release), plan.seed)
+        self._plan = plan
         self._issued = self._observed = 0
         self._feedback: dict[int, tuple[Recipe, set[int], float]] = {}
 
     @property
     def exhausted(self) -> bool:
-        return self._cases is not None and self._issued * BATCH_SIZE >= self._cases
+        return self._plan.cases is not None and self._issued * BATCH_SIZE >= self._plan.cases
 
     def next_batch(self) -> Batch | None:
         """None at the end, and while feedback is missing."""
@@ -52,10 +44,11 @@ class Schedule:
             self._swarm.observe(*self._feedback.pop(self._observed))
             self._observed += 1
         recipe, seed = self._swarm.next_batch()
-        number, first = self._issued, self._issued * BATCH_SIZE
+        plan, number, first = self._plan, self._issued, self._issued * BATCH_SIZE
         self._issued += 1
-        count = BATCH_SIZE if self._cases is None else min(BATCH_SIZE, self._cases - first)
-        return Batch(self._setup, number, recipe, seed, first, count, self._send_functions)
+        count = BATCH_SIZE if plan.cases is None else min(BATCH_SIZE, plan.cases - first)
+        send_functions = plan.save_cases is not None
+        return Batch(plan.setup, number, recipe, seed, first, count, plan.hasty, send_functions)
 
     def report(self, batch: Batch, drawn: Drawn | None) -> None:
         """Only what the compiler showed steers the run: a verdict can depend on the clock."""
@@ -63,10 +56,9 @@ class Schedule:
         self._feedback[batch.number] = batch.recipe, patterns, reward
 
 
-def draw_cases(setup: Setup, focuses: tuple[str, ...], seed: int, cases: int) -> list[Function]:
-    """The cases of a campaign that gets no feedback."""
-    schedule = Schedule(setup, recipe_for(setup, focuses), seed, cases, send_functions=False)
-    functions = []
+def draw_cases(plan: Plan) -> list[Function]:
+    """The cases of a plan for a fixed number of them, with no compiler to steer it."""
+    schedule, functions = Schedule(plan), []
     while batch := schedule.next_batch():
         functions += batch.draw()
         schedule.report(batch, None)

@@ -37,6 +37,11 @@ class Setup:
     """Another build of LLVM. What it gets wrong too is no news."""
     audit: bool = False
 
+    def with_timeout(self, seconds: float) -> Setup:
+        """The same, with at most this budget for a function and pass."""
+        limits = replace(self.settings.limits, timeout=min(seconds, self.settings.limits.timeout))
+        return replace(self, settings=replace(self.settings, limits=limits))
+
     @property
     def compiler(self) -> Compiler:
         return _open(self.options, os.getpid())

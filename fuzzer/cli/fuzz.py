@@ -66,6 +66,7 @@ def fuzz(
         save_cases,
         jobs,
         cluster,
+        hasty=proving.timeout is None,
     )
     with closing(StatusLine()) as line:
         summary = run_campaign(plan, LiveReport(line))

@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Option
 
 from backend.compiler import Options
-from fuzzer.campaign.plan import fresh_seed
+from fuzzer.campaign.plan import Plan, fresh_seed
 from fuzzer.checking.examine import Setup
 from fuzzer.cli.options import AsJson, Focus, Llvm, Seed, Target, focuses_in
 from fuzzer.cli.output import print_json
@@ -23,7 +23,9 @@ def generate(
 
     seed = fresh_seed() if seed is None else seed
     setup = Setup(Options(llvm=llvm, target=target))
-    text = print_module(draw_cases(setup, focuses_in(focus), seed, cases), setup.release)
+    text = print_module(
+        draw_cases(Plan(setup, focuses_in(focus), cases=cases, seed=seed)), setup.release
+    )
     if as_json:
         print_json({"seed": seed, "cases": cases, "module": text})
     else:
