@@ -1,5 +1,6 @@
 """The built-in compiler, behind the same seam as any other."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -21,7 +22,7 @@ from backend.ir.listing import Listing, ModuleText
 from backend.llvm.builds import builds_of, fingerprint
 from backend.mir.listing import MachineListing
 from backend.releases import LATEST
-from backend.targets import Target, target_of
+from backend.targets import TARGETS, target_of
 
 _DEFAULT_PASSES = "separate-const-offset-from-gep,codegenprepare"
 _DEFAULT_TARGET = "aarch64"
@@ -35,7 +36,7 @@ class BuiltinCompiler:
         default = _DEFAULT_PASSES if options.level else ""
         self._passes = _passes_named(default if options.passes is None else options.passes)
         wanted = options.target or (self._fault and self._fault.target)
-        self._target = _target_named(wanted, self.generates_code) if wanted else None
+        self._header = _header_for(wanted, self.generates_code) if wanted else None
         _check_arguments(options.arguments)
 
     @cached_property
@@ -44,8 +45,7 @@ class BuiltinCompiler:
         return Identity("builtin", LATEST, metadata.version("passproof"), fingerprint(sources))
 
     def target_header(self) -> tuple[str, str]:
-        target = self._target or target_of(_DEFAULT_TARGET)
-        return target.triple, target.layout
+        return self._header or _header_for(_DEFAULT_TARGET, self.generates_code)
 
     def compile(self, module: ModuleText, names: Sequence[str] | None = None) -> list[Trace]:
         module, machine = self._aimed(module)
@@ -101,17 +101,34 @@ class BuiltinCompiler:
 
     def _aimed(self, module: ModuleText) -> tuple[ModuleText, Machine | None]:
         """The module with the header that it is compiled under, and the machine if there is one."""
-        try:
-            target = self._target or target_of(module.triple or _DEFAULT_TARGET)
-        except UnsupportedError:
-            return module, None
+        own = module.triple, module.layout.text
+        triple, layout = self._header or (own[0] or self.target_header()[0], own[1])
+        machine = _machine_for(triple)
         # Like llc, the code generator works only with the target's own layout.
-        keeps_layout = module.layout.text and not (self.generates_code or self._target)
-        layout = module.layout.text if keeps_layout else target.layout
-        triple = target.triple if self._target or not module.triple else module.triple
-        if (triple, layout) != (module.triple, module.layout.text):
-            module = module.retargeted(triple, layout)
-        return module, MACHINES.get(target.name)
+        if machine and (self.generates_code or not layout):
+            layout = machine.target.layout
+        return module if (triple, layout) == own else module.retargeted(triple, layout), machine
+
+
+def _machine_for(triple: str) -> Machine | None:
+    try:
+        return MACHINES.get(target_of(triple).name)
+    except UnsupportedError:
+        return None
+
+
+def _header_for(name: str, generates_code: bool) -> tuple[str, str]:
+    """IR passes also take any full triple, with LLVM's default layout."""
+    if machine := _machine_for(name):
+        return machine.target.triple, machine.target.layout
+    if not generates_code and name in TARGETS:
+        return TARGETS[name].triple, TARGETS[name].layout
+    if not generates_code and re.fullmatch(r"\w+(-[\w.]+)+|nvptx64", name):
+        return name, ""
+    raise InputError(
+        f"the built-in compiler has no target '{name}': it has {', '.join(MACHINES)}. "
+        "For another, add --llvm"
+    )
 
 
 def _passes_named(text: str) -> list[IrPass]:
@@ -124,20 +141,6 @@ def _passes_named(text: str) -> list[IrPass]:
                 "For one of LLVM's, add --llvm"
             )
     return [known[spelling] for spelling in spellings]
-
-
-def _target_named(name: str, generates_code: bool) -> Target:
-    refusal = InputError(
-        f"the built-in compiler has no target '{name}': it has {', '.join(MACHINES)}. "
-        "For another, add --llvm"
-    )
-    try:
-        target = target_of(name)
-    except UnsupportedError:
-        raise refusal from None
-    if generates_code and target.name not in MACHINES:
-        raise refusal
-    return target
 
 
 def _check_arguments(arguments: Sequence[str]) -> None:

@@ -20,6 +20,7 @@ class Effect(NamedTuple):
     killed: int
     writes: list[tuple[str, int]]
     """Each register that is written, and which of its own four lanes."""
+    inputs: list[str]
 
 
 class Liveness:
@@ -47,7 +48,7 @@ class Liveness:
                     live |= on_entry[number]
                 for instruction in reversed(block.instructions):
                     after[instruction] = live
-                    read, killed, _ = effects.get(instruction) or self._learn(instruction)
+                    read, killed, _, _ = effects.get(instruction) or self._learn(instruction)
                     live = live & ~killed | read
                 changed |= loops and live != on_entry[block.number]
                 on_entry[block.number] = live
@@ -59,12 +60,12 @@ class Liveness:
         return which << self.positions.setdefault(whole, 4 * len(self.positions))
 
     def is_live_before(self, name: str, instruction: Instruction) -> bool:
-        read, killed, _ = self.effects[instruction]
+        read, killed, _, _ = self.effects[instruction]
         return bool((self.after[instruction] & ~killed | read) & self.lanes(self.whole(name)))
 
     def _learn(self, instruction: Instruction) -> Effect:
         read = killed = 0
-        writes = []
+        writes, inputs = [], []
         for operand in instruction.operands:
             if type(operand) is Register and operand.name != "$noreg":
                 whole, width = self.whole(operand.name), self.machine.width(operand, self.function)
@@ -72,8 +73,9 @@ class Liveness:
                     writes.append((whole, _WRITTEN[width]))
                     killed |= self.lanes(whole, _WRITTEN[width])
                 else:
+                    inputs.append(whole)
                     read |= self.lanes(whole, _READ[width])
-        effect = self.effects[instruction] = Effect(read, killed, writes)
+        effect = self.effects[instruction] = Effect(read, killed, writes, inputs)
         return effect
 
 
@@ -86,7 +88,7 @@ class Interference:
         lowest_lanes = (1 << 4 * len(clobbered)) // ALL_LANES
         spread = {lanes: lowest_lanes * (lanes & checked_lanes) for lanes in _READ.values()}
         for instruction in liveness.function.instructions():
-            read, _, writes = liveness.effects[instruction]
+            read, _, writes, _ = liveness.effects[instruction]
             live = liveness.after[instruction]
             if instruction.opcode == "COPY":
                 # Within one register the copy would be deleted, and write nothing.

@@ -18,7 +18,7 @@ FLAGS_CLOBBERED = Fault(
 )
 STALE_INPUT = Fault(
     "remat-stale-input",
-    "regalloc",
+    "register-coalescer",
     "subreg",
     "x86_64",
     "a value is recomputed from an input that was overwritten meanwhile",
@@ -30,12 +30,16 @@ class Rematerializer:
         self.liveness = liveness
         self.context = context
         self.writers: dict[str, list[Instruction]] = {}
+        self.readers: dict[str, list[Instruction]] = {}
         self.places: dict[Instruction, tuple[int, int]] = {}
         for block in liveness.function.blocks:
             for index, instruction in enumerate(block.instructions):
                 self.places[instruction] = block.number, index
-                for whole, _ in liveness.effects[instruction].writes:
+                effect = liveness.effects[instruction]
+                for whole, _ in effect.writes:
                     self.writers.setdefault(whole, []).append(instruction)
+                for whole in effect.inputs:
+                    self.readers.setdefault(whole, []).append(instruction)
 
     def cheap(self, name: str) -> Instruction | None:
         """What to repeat for a virtual register, if it has one definition and that is cheap."""
@@ -54,10 +58,11 @@ class Rematerializer:
             unchanged, unless=STALE_INPUT
         )
 
-    def has_inputs_live(self, name: str, before: Instruction) -> bool:
-        """Whether repeating the definition there makes no other register live for longer."""
+    def pays(self, name: str, before: Instruction) -> bool:
+        """Whether no more is live for it: the definition only moves, or its inputs are there."""
         inputs = self.writers[name][0].uses()
-        return all(self.liveness.is_live_before(use.name, before) for use in inputs)
+        only_moves = len(self.readers[name]) == 1
+        return only_moves or all(self.liveness.is_live_before(use.name, before) for use in inputs)
 
     def _keeps_value(self, register: Register, start: Instruction, end: Instruction) -> bool:
         writers = self.writers.get(self.liveness.whole(register.name), [])

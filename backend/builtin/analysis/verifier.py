@@ -75,7 +75,9 @@ class Verifier:
         form = self.machine.opcodes.get(instruction.opcode)
         if form is None:
             raise self._error("unknown opcode", instruction)
-        defs, uses, kinds, ties_hold = [], [], "", True
+        defs: list[str] = []
+        uses: list[str] = []
+        kinds, ties_hold = "", True
         for operand in instruction.operands:
             if type(operand) is Register:
                 if "implicit" in operand.flags:

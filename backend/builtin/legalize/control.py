@@ -62,10 +62,10 @@ class _Legalizer:
             location = _in_register(argument.type, passing)
             [width] = lane_widths(argument.type)
             node = self.graph.append("argument", register_size(width), word=location.register)
-            if location.width == node.size and passing[0].signed:
-                node.signed_bits = width
-            elif location.width == node.size:
-                node.unsigned_bits = width
+            if "signext" in argument.attributes:
+                node.number = node.signed_bits = width
+            elif "zeroext" in argument.attributes:
+                node.number = node.unsigned_bits = width
             self.values.parts[argument] = [Int(self.graph, node, width)]
 
     def _leave(self, source: ir.Block) -> None:

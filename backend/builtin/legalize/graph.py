@@ -10,7 +10,7 @@ class Node:
     """One operation. Besides the binary ones of the IR, `umulh` and `smulh`, these exist:
 
     constant        `number`, signed
-    argument        arrives in the register `word`
+    argument        arrives in the register `word`, extended from `number` bits if that is set
     phi             one operand for each of `blocks`
     trunc, zext     between 64 and 32 bits
     sext            from the low `number` bits
@@ -90,6 +90,10 @@ def _note_extension(node: Node) -> None:
             unsigned = 1
         case "zext" | "and":
             unsigned = min([operand.unsigned_bits for operand in node.operands])
+        case "lshr" if node.operands[1].constant is not None:
+            unsigned = max(node.operands[0].unsigned_bits - node.operands[1].number, 0)
+        case "ashr" if node.operands[1].constant is not None:
+            signed = max(node.operands[0].signed_bits - node.operands[1].number, 1)
         case "trunc":
             unsigned = min(node.operands[0].unsigned_bits, unsigned)
             signed = min(node.operands[0].signed_bits, signed)

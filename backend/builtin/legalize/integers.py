@@ -11,7 +11,7 @@ from backend.builtin.legalize.graph import Graph, Node
 
 _COMMUTATIVE = frozenset({"add", "mul", "and", "or", "xor"})
 _SHIFTS = frozenset({"shl", "lshr", "ashr"})
-_ZERO_IS_NEUTRAL = _SHIFTS | {"add", "sub", "or", "xor"}
+_ZERO_IS_NEUTRAL = _SHIFTS | {"add", "or", "xor"}
 _READS_UPPER_BITS = {
     **dict.fromkeys(("lshr", "udiv", "urem"), False),
     **dict.fromkeys(("ashr", "sdiv", "srem"), True),
@@ -100,6 +100,8 @@ class Int:
             number = other.node.number & ones(self.width)
             if number == 0 and op in _ZERO_IS_NEUTRAL:
                 return self
+            if op == "sub":
+                return self + -number
             if op == "mul" and number.bit_count() == 1:
                 return self << number.bit_length() - 1
             if op in _SHIFTS and number >= self.width:

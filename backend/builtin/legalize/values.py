@@ -13,20 +13,19 @@ from backend.errors import UnsupportedError
 from backend.ir import model as ir
 from backend.ir.types import (
     I8,
-    I32,
     PTR,
     ArrayType,
     IntType,
     StructType,
     Type,
     VectorType,
-    members_of,
+    scalar_of,
 )
 
 MOST_LANES = 64
 _BINARY = "add sub mul and or xor shl lshr ashr udiv sdiv urem srem"
 _OVERLOADS = re.compile(r"^llvm\.|(\.(v\d+)?[ip]\d+)+$")
-_DOT_PRODUCTS = {"zext": "udot", "sext": "sdot"}
+_ONE_IN_EACH_BYTE = 0x0101_0101_0101_0101
 
 
 def lane_widths(type_: Type) -> list[int]:
@@ -222,21 +221,26 @@ class Values:
             return []
         raise UnsupportedError(f"generating code for @{callee.name}")
 
-    def _dot_product(self, products: ir.Value) -> Int | None:
-        """The sum of `ext(a) * ext(b)` over bytes, eight at a time."""
-        match products:
-            case ir.Instruction(
-                "mul",
-                VectorType(count, element),
-                [ir.Instruction(kind, _, [left]), ir.Instruction(other_kind, _, [right])],
-            ) if self.has_dot_product and element == I32 and kind == other_kind:
-                of_bytes = {*members_of(left.type), *members_of(right.type)} == {I8}
-                if kind in _DOT_PRODUCTS and of_bytes:
-                    words = [regroup(self.bits(v), [64] * -(-count // 8)) for v in (left, right)]
-                    operands = tuple(w.node for pair in zip(*words, strict=True) for w in pair)
-                    node = self.graph.pure(_DOT_PRODUCTS[kind], 64, operands)
-                    return Int(self.graph, node, 64).trunc(32)
-        return None
+    def _dot_product(self, terms: ir.Value) -> Int | None:
+        """The sum of `ext(a) * ext(b)` over bytes, or of `ext(a)` alone, eight at a time."""
+        if not (self.has_dot_product and isinstance(terms, ir.Instruction)):
+            return None
+        kinds, vectors = set(), []
+        for factor in terms.operands if terms.opcode == "mul" else [terms]:
+            match factor:
+                case ir.Instruction("zext" | "sext", VectorType(count, IntType(32)), [narrow]):
+                    kinds.add(factor.opcode)
+                    vectors.append(narrow)
+                case _:
+                    return None
+        if len(kinds) > 1 or any(scalar_of(vector.type) != I8 for vector in vectors):
+            return None
+        words = [regroup(self.bits(vector), [64] * -(-count // 8)) for vector in vectors]
+        if len(words) == 1:
+            words.append([constant(self.graph, _ONE_IN_EACH_BYTE, 64)] * len(words[0]))
+        operands = tuple(word.node for pair in zip(*words, strict=True) for word in pair)
+        sums = self.graph.pure("udot" if "zext" in kinds else "sdot", 64, operands)
+        return Int(self.graph, sums, 64).trunc(32)
 
 
 _RULES: dict[str, Callable[[Values, ir.Instruction], list[Int]]] = {

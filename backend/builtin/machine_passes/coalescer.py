@@ -49,11 +49,7 @@ def _join(liveness: Liveness, context: Context) -> dict[str, str]:
     function, machine = liveness.function, liveness.machine
     lanes = UPPER_HALF if context.injects(ONE_LANE_CHECKED) else ALL_LANES
     interference = Interference(liveness, lanes)
-    constants = {
-        register_at(each, 0).name
-        for each in function.instructions()
-        if machine.cheap_form(each, context) and not each.uses()
-    }
+    values = Rematerializer(liveness, context)
     leaders: dict[str, str] = {}
 
     def leader(name: str) -> str:
@@ -63,8 +59,7 @@ def _join(liveness: Liveness, context: Context) -> dict[str, str]:
         return name
 
     for _, result, source in _copies(function):
-        # A constant is better computed again: that keeps it out of a long live range.
-        if not (result.virtual and source.virtual) or source.name in constants:
+        if not (result.virtual and source.virtual) or _is_better_recomputed(source, values):
             continue
         sides = Register(leader(result.name)), Register(leader(source.name))
         narrow, wide = sorted(sides, key=lambda side: machine.width(side, function))
@@ -73,6 +68,14 @@ def _join(liveness: Liveness, context: Context) -> dict[str, str]:
             interference.merge(wide.name, narrow.name)
             leaders[narrow.name] = wide.name
     return {name: leader(name) for name in leaders}
+
+
+def _is_better_recomputed(source: Register, values: Rematerializer) -> bool:
+    """Where that costs no instruction, it keeps the value out of a long live range."""
+    definition = values.cheap(source.name)
+    if definition is None or source.sub:
+        return False
+    return not definition.uses() or len(values.readers[source.name]) == 1
 
 
 def _rename(function: Function, machine: Machine, leaders: dict[str, str]) -> None:
@@ -103,8 +106,7 @@ def _recompute(liveness: Liveness, context: Context) -> None:
             continue
         width = machine.width(register_at(definition, 0), function)
         fits = width == machine.width(result, function) and not machine.is_vector(result, function)
-        last_use = not liveness.after[move] & liveness.lanes(source.name)
-        if fits and (last_use or values.has_inputs_live(source.name, move)):
+        if fits and values.pays(source.name, move):
             replacements[move] = definition.with_operand(0, result)
             sources.add(source.name)
     if not replacements:

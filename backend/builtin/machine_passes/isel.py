@@ -122,8 +122,10 @@ class _Selection:
 
     def _guesses_upper_half_zero(self, narrow: Node, user: Node) -> bool:
         if self.context.injects(ASSERTION_TRUSTED):
-            from_outside = narrow.op == "argument" or narrow.block is not user.block
-            return from_outside and min(narrow.signed_bits, narrow.unsigned_bits) < 32
+            if narrow.op == "argument":
+                return narrow.number > 0
+            is_extended = min(narrow.signed_bits, narrow.unsigned_bits) < 32
+            return is_extended and narrow.block is not user.block
         is_lane = narrow.op == "trunc" and narrow.operands[0].op in ("udot", "sdot")
         return is_lane and self.context.injects(LANE_TRUSTED)
 

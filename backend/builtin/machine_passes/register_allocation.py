@@ -8,8 +8,9 @@ from backend.mir.model import Function, Register
 
 
 def allocate_registers(function: Function, machine: Machine, context: Context) -> None:
-    limit = context.registers
-    available = machine.allocation_order[: limit and max(limit, machine.fewest_registers)]
+    available = machine.allocation_order
+    if context.registers is not None:
+        available = available[: max(context.registers, machine.fewest_registers)]
     liveness = Liveness(function, machine)
     spiller = Spiller(liveness, context)
     while True:

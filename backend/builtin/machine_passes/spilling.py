@@ -39,18 +39,17 @@ class Spiller:
             block.instructions = [new for old in kept for new in self._rewrite(old)]
 
     def _find_recipes(self, names: list[str], values: Rematerializer) -> dict[str, Instruction]:
-        evicted = set(names)
-        recipes = {
+        unavailable = self.temporaries.union(names)
+        return {
             name: recipe
             for name in names
             if (recipe := values.cheap(name))
-            and evicted.isdisjoint([use.name for use in recipe.uses()])
+            and unavailable.isdisjoint([use.name for use in recipe.uses()])
+            and all(
+                values.can_repeat(name, reader) and values.pays(name, reader)
+                for reader in values.readers.get(name, ())
+            )
         }
-        for user in self.function.instructions() if recipes else ():
-            for name in recipes.keys() & {use.name for use in user.uses()}:
-                if not (values.can_repeat(name, user) and values.has_inputs_live(name, user)):
-                    del recipes[name]
-        return recipes
 
     def _width(self, name: str) -> int:
         return self.machine.width(Register(name), self.function)

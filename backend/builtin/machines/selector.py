@@ -12,11 +12,11 @@ from backend.mir.model import Function, Instruction, Label, Operand, Register, W
 
 
 class Address(NamedTuple):
-    """`base + (index << shift) + offset`."""
+    """`base + (scaled << shift) + offset`."""
 
     base: Node
     offset: int = 0
-    index: Node | None = None
+    scaled: Node | None = None
     shift: int = 0
 
 

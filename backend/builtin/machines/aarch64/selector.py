@@ -26,10 +26,6 @@ _ON_REGISTERS = {
 
 
 def _with_immediate(op: str, size: int, value: int) -> tuple[str, tuple[int, ...]] | None:
-    if op in ("add", "sub"):
-        amount = value if op == "add" else -value
-        fields = arithmetic_immediate(abs(amount))
-        return fields and ("ADD" if amount >= 0 else "SUB", fields)
     if op in ("and", "or", "xor"):
         code = mask_codes(size).get(value & ones(size))
         return None if code is None else (_ON_REGISTERS[op][:3], (code,))
@@ -42,7 +38,7 @@ def _with_immediate(op: str, size: int, value: int) -> tuple[str, tuple[int, ...
 
 class AArch64Selector(Selector):
     def can_fold(self, address: Address, size: int) -> bool:
-        if address.index:
+        if address.scaled:
             return address.offset == 0 and address.shift in (0, size.bit_length() - 1)
         return is_scaled_offset(address.offset, size) or is_unscaled_offset(address.offset)
 
@@ -52,7 +48,9 @@ class AArch64Selector(Selector):
     def binary(self, result: Register, node: Node) -> None:
         left, right = node.operands
         w, x = LETTERS[node.size], self.use(left)
-        if right.op == "constant" and (form := _with_immediate(node.op, node.size, right.number)):
+        if node.op == "add" and right.op == "constant" and abs(right.number) < 1 << 24:
+            self._add_immediate(result, x, right)
+        elif right.op == "constant" and (form := _with_immediate(node.op, node.size, right.number)):
             self.emit(f"{form[0]}{w}ri", result, x, *form[1])
         elif node.op == "mul":
             self.emit(f"MADD{w}rrr", result, x, self.use(right), ZERO[node.size])
@@ -62,6 +60,15 @@ class AArch64Selector(Selector):
             self.emit(f"MSUB{w}rrr", result, quotient, y, x)
         else:
             self.emit(_ON_REGISTERS[node.op].format(w), result, x, self.use(right))
+
+    def _add_immediate(self, result: Register, source: Register, amount: Node) -> None:
+        """Two adds of twelve bits each beat building the constant."""
+        opcode = f"{'ADD' if amount.number > 0 else 'SUB'}{LETTERS[amount.size]}ri"
+        high, low = divmod(abs(amount.number), 1 << 12)
+        if low:
+            source = self.emit(opcode, self.new(amount.size) if high else result, source, low, 0)
+        if high:
+            self.emit(opcode, result, source, high, 12)
 
     def sign_extend(self, result: Register, node: Node) -> None:
         [narrow] = node.operands
