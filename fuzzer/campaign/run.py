@@ -23,8 +23,8 @@ from fuzzer.workers.interrupt import POLL_SECONDS, stop_request
 from fuzzer.workers.local import open_pool
 from fuzzer.workers.pool import Ended, Pool
 
-SHRINK_SECONDS = 10.0
-"""The budget for one failure."""
+LEAST_SHRINK_SECONDS, MOST_SHRINK_SECONDS = 10.0, 60.0
+"""The budget for one failure is a tenth of the run, within these."""
 GRACE_SECONDS = 3.0
 """How long shrinking may go on after the time is up."""
 WIND_DOWN_SECONDS = 15.0
@@ -140,7 +140,8 @@ class _Campaign:
                 self._take_from_shrink(shrinking, Ended())
 
     def _next_shrink(self, workers: int, now: float) -> Shrink | None:
-        seconds = min(SHRINK_SECONDS, self._shrink_until - now)
+        budget = max(LEAST_SHRINK_SECONDS, (self._plan.seconds or 0) / 10)
+        seconds = min(budget, MOST_SHRINK_SECONDS, self._shrink_until - now)
         if seconds <= 0:
             return None
         typical = self._shrink_seconds / max(1, self._triage.attempts)

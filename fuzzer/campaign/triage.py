@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fuzzer.campaign.jobs import Failure
 from fuzzer.campaign.plan import Entry
-from fuzzer.findings.causes import explains, same_cause
+from fuzzer.findings.causes import covers, explains, same_cause
 from fuzzer.findings.finding import Finding, Standing, symptom_of
 from fuzzer.findings.shelf import Shelf
 from smt.verdict import Status
@@ -69,14 +70,14 @@ class Triage:
             group.unsorted += 1
             self._sort(group, failure)
 
-    def _explaining(self, finding: Finding) -> Entry | None:
-        """Of the entries that explain a finding, the one with the most particular case."""
+    def _best_fit(self, fits: Callable[[Finding, Finding], bool], finding: Finding) -> Entry | None:
+        """Of the entries that fit a finding, the one with the most particular case."""
         forms = [(form, entry) for entry in self.entries for form in entry.forms]
-        fitting = [(form, entry) for form, entry in forms if explains(form, finding)]
-        return max(fitting, key=lambda each: each[0].instructions)[1] if fitting else None
+        fitting = [(form, entry) for form, entry in forms if fits(form, finding)]
+        return max(fitting, key=lambda each: len(each[0].outline))[1] if fitting else None
 
     def _sort(self, group: _Group, failure: Failure) -> None:
-        if entry := self._explaining(failure.rough):
+        if entry := self._best_fit(explains, failure.rough):
             entry.hits += 1
             group.unsorted -= 1
             group.suspected = failure, entry
@@ -120,7 +121,7 @@ class Triage:
         group.unsorted -= 1
         for other in before:
             superseded = other.finding is failure.rough or (
-                not other.finding.shrunk and explains(smaller, other.finding)
+                not other.finding.shrunk and covers(smaller, other.finding)
             )
             if superseded and other is not entry:
                 self._merge(other, into=entry)
@@ -145,7 +146,7 @@ class Triage:
         """The entry for a cause, which holds the best case of it."""
         entry = next((each for each in self.entries if same_cause(each.finding, finding)), None)
         if entry is None and not finding.shrunk:
-            entry = self._explaining(finding)
+            entry = self._best_fit(covers, finding)
         if entry is None:
             path, held = self._shelf.earlier(finding) or (None, finding)
             entry = Entry(held, seconds, path or self._shelf.put(finding), known=bool(path))
@@ -180,4 +181,5 @@ def _is_better(finding: Finding, entry: Entry) -> bool:
     held = entry.finding
     if finding.standing != held.standing:
         return finding.standing > held.standing
-    return finding.instructions < held.instructions and not entry.known
+    smaller = (not finding.shrunk, finding.instructions) < (not held.shrunk, held.instructions)
+    return smaller and not entry.known

@@ -1,4 +1,4 @@
-"""When two findings are one bug."""
+"""When two findings are one bug. None of this needs a compiler."""
 
 from __future__ import annotations
 
@@ -11,8 +11,16 @@ def same_cause(one: Finding, other: Finding) -> bool:
     return one.shrunk and (one.pass_name, one.cause) == (other.pass_name, other.cause)
 
 
-def explains(known: Finding, rough: Finding) -> bool:
-    """Whether a rough finding looks like a repeat of a shrunk one. This needs no compiler."""
-    if known.standing < rough.standing or symptom_of(known.blame) != symptom_of(rough.blame):
+def covers(known: Finding, larger: Finding) -> bool:
+    """Whether a case holds all that a known bug of its pass needs, and matters no more."""
+    if known.standing < larger.standing or known.pass_name != larger.pass_name:
         return False
-    return known.kind == Status.CRASHED or known.outline <= rough.outline
+    if Status.CRASHED in (known.kind, larger.kind):
+        return symptom_of(known.blame) == symptom_of(larger.blame)
+    return known.outline <= larger.outline
+
+
+def explains(known: Finding, rough: Finding) -> bool:
+    """Whether a fresh failure looks like a repeat. A whole case holds many shapes by chance, so
+    the kind must agree too."""
+    return known.kind == rough.kind and covers(known, rough)

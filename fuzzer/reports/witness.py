@@ -84,8 +84,12 @@ def _titles(blame: Blame) -> tuple[str, str]:
 
 def _code(text: str) -> list[str]:
     """The function alone, out of a module or a dump."""
-    definition = _DEFINITION.search(text)
-    lines = (definition[0] if definition else text).expandtabs(2).splitlines()
+    if definition := _DEFINITION.search(text):
+        lines = definition[0].expandtabs(2).splitlines()
+    else:
+        from backend.mir.listing import MachineListing
+
+        lines = MachineListing(text, triple="").code.splitlines()
     return [re.sub(r"\s+; preds = .*", "", line) for line in lines if line.strip()]
 
 
