@@ -14,12 +14,12 @@ from fuzzer.shrinking.rewriting import Edit, values_of, zero
 USUAL_TYPES = (I64, I32, I8, I16, I1)
 """Simplest first."""
 _CASTS = ("zext", "sext", "trunc")
+_NO_WRAP = frozenset({"nsw", "nuw"})
 _PLAINER = {
     **dict.fromkeys(("sub", "or", "xor"), ("add",)),
     **dict.fromkeys(("shl", "and"), ("add", "mul")),
     **dict.fromkeys(("sdiv", "urem", "srem"), ("udiv",)),
     "ashr": ("lshr",),
-    "zext": ("sext",),
 }
 OPCODE_RANKS = {"switch": 1, "indirectbr": 2, "call": 1} | dict.fromkeys(_PLAINER, 1)
 
@@ -118,19 +118,21 @@ def _addresses(function: Function) -> Iterator[Edit]:
                     yield {node: replace(node, element=element, operands=[base, index])}
 
 
-def _details(function: Function) -> Iterator[Edit]:
+def _flags(function: Function) -> Iterator[Edit]:
     for node in _body(function):
-        for opcode in _PLAINER.get(node.opcode, ()):
-            yield {node: replace(node, opcode=opcode, flags=node.flags & {"nsw", "nuw"})}
-        if node.opcode == "or" and node.flags:
-            yield from (
-                {node: replace(node, opcode="add", flags=frozenset(flags))}
-                for flags in (("nsw",), ("nuw",), ("nsw", "nuw"))
-            )
         for flag in sorted(node.flags):
             yield {node: replace(node, flags=node.flags - {flag})}
         if node.metadata:
             yield {node: replace(node, metadata={})}
+
+
+def _opcodes(function: Function) -> Iterator[Edit]:
+    """The plainest operation that shows the bug, so that its cases look alike."""
+    for node in _body(function):
+        for opcode in _PLAINER.get(node.opcode, ()):
+            yield {node: replace(node, opcode=opcode, flags=node.flags & _NO_WRAP)}
+        if "disjoint" in node.flags:
+            yield {node: replace(node, opcode="add", flags=_NO_WRAP)}
 
 
 def _signature(function: Function) -> Iterator[Edit]:
@@ -177,10 +179,12 @@ def _retyping(function: Function, old: IntType, new: IntType) -> Edit:
 
 
 def _types(function: Function) -> Iterator[Edit]:
-    for old in dict.fromkeys(value.type for value in values_of(function)):
-        if isinstance(old, IntType) and old != I1:
-            simpler = USUAL_TYPES[: USUAL_TYPES.index(old) if old in USUAL_TYPES else -1]
-            yield from (_retyping(function, old, new) for new in simpler)
+    """A more usual type, or one that is there already, which may make casts needless."""
+    types = dict.fromkeys(value.type for value in values_of(function))
+    present = [type_ for type_ in types if isinstance(type_, IntType) and type_ != I1]
+    for old in present:
+        for new in dict.fromkeys((*present, I64, I32, I8)):
+            yield _retyping(function, old, new)
 
 
 def _operands(function: Function) -> Iterator[Edit]:
@@ -204,7 +208,8 @@ FAMILIES: tuple[Callable[[Function], Iterator[Edit]], ...] = (
     _removals,
     _shortcuts,
     _addresses,
-    _details,
+    _flags,
+    _opcodes,
     _signature,
     _types,
     _folds,

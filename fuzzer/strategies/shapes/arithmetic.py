@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from backend.ir.model import Filler, Instruction, Value
-from backend.ir.types import I1, IntType
+from backend.ir.types import I1, I32, IntType
 from fuzzer.strategies import constants
 from fuzzer.strategies.builder import Builder, width_of
 from fuzzer.strategies.features import shape
@@ -12,6 +12,7 @@ PREDICATES = ("eq", "ne", "ult", "ugt", "slt", "sgt", "ule", "uge", "sle", "sge"
 UNSIGNED = ("ult", "ugt", "ule", "uge")
 SHIFTS = ("shl", "lshr", "ashr")
 DIVISIONS = ("udiv", "sdiv", "urem", "srem")
+_COMBINING = ("add", "add", "sub", "sub", "and", "or", "xor")
 _CHEAP_WIDTH = 8
 
 
@@ -30,10 +31,25 @@ def offset(b: Builder, x: Value) -> Value:
     return b.flagged(opcode, *_ordered(b, x, b.constant(x.type)))
 
 
+@shape(1, 1, 7, 1, link=True)
+def wide_offset(b: Builder, x: Value) -> Value:
+    """A constant that an instruction holds only shifted, or in two parts."""
+    x = x if width_of(x) >= 32 else b.variable(I32)
+    number = constants.shifted_immediate(b.dice, 32) + b.dice.choice((0, 0, 1, 1234))
+    return b.plain(b.dice.choice(("add", "sub")), x, number)
+
+
 @shape(8, 5, 8, 12, link=True)
 def combine(b: Builder, x: Value) -> Value:
-    opcode = b.dice.choice(("add", "add", "sub", "sub", "and", "or", "xor"))
-    return b.flagged(opcode, *_ordered(b, x, b.partner(x, constant=0.1)))
+    return b.flagged(b.dice.choice(_COMBINING), *_ordered(b, x, b.partner(x, constant=0.1)))
+
+
+@shape(2, 0, 8, 3)
+def rejoin(b: Builder, x: Value) -> Value:
+    """Two values from one, which are live together and then meet."""
+    first = offset(b, x) if b.dice.chance(0.6) else b.resize(b.link(x), IntType(width_of(x)))
+    second = b.flagged(b.dice.choice(_COMBINING), x, b.partner(first, constant=0.2))
+    return b.plain(b.dice.choice(_COMBINING), *_ordered(b, first, second))
 
 
 @shape(4, 2, 4, 6, link=True)

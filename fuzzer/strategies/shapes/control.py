@@ -95,7 +95,10 @@ def distant_address(b: Builder, pointer: Value) -> None:
     if b.dice.chance(0.5):
         pointer = computed_index(b, b.integer())
     address = displace(b, pointer) if b.dice.chance(0.7) else pointer
-    (indirect_branch if b.sometimes("indirect-branch", 0.5) else branch)(b, address)
+    if b.sometimes("indirect-branch", 0.6):
+        indirect_branch(b, address)
+    elif b.on("branch"):
+        branch(b, address)
 
 
 @shape(1, 1, 1, 1)

@@ -6,7 +6,6 @@ from backend.ir.model import Aggregate, Constant, Value
 from backend.ir.types import I8, I16, I32, I64, IntType, VectorType
 from fuzzer.strategies.builder import Builder, width_of
 from fuzzer.strategies.features import shape
-from fuzzer.strategies.shapes.casts import extend
 from fuzzer.strategies.sinks import store
 
 
@@ -24,7 +23,7 @@ def _reduce(b: Builder, operation: str, vector: Value, count: int) -> Value:
     return b.call(f"llvm.vector.reduce.{operation}.v{count}{lane}", lane, vector)
 
 
-@shape(0, 0, 1, 0)
+@shape(0, 0, 4, 0)
 def dot_product(b: Builder, x: Value) -> Value:
     """A widening multiply, or only the widening, and the sum of the lanes."""
     count, extension = b.dice.choice((8, 8, 8, 16)), b.dice.choice(("zext", "zext", "sext"))
@@ -33,7 +32,7 @@ def dot_product(b: Builder, x: Value) -> Value:
         for _ in range(b.dice.choice((1, 2, 2, 2)))
     ]
     total = _reduce(b, "add", b.plain("mul", *lanes) if lanes[1:] else lanes[0], count)
-    return extend(b, total) if b.dice.chance(0.7) else total
+    return b.resize(total, I64) if b.dice.chance(0.7) else total
 
 
 @shape(1, 0, 1, 1)

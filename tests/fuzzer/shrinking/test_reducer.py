@@ -6,6 +6,7 @@ from backend.ir.model import Instruction
 from backend.ir.printer import print_module
 from fuzzer.shrinking import cause_of, outline_of, reduce, shrink, size_of
 from fuzzer.strategies import Recipe, draw_batch
+from fuzzer.strategies.features import SHAPES
 from tests.fuzzer.strategies.cases import body, swarmed
 
 
@@ -94,7 +95,7 @@ def test_with_no_time_the_case_stays_as_it_is():
 
 @pytest.mark.parametrize("seconds", [0, 60])
 def test_hypothesis_shrinks_the_very_case_that_failed(seconds):
-    recipe = Recipe(focuses=("ext",))
+    recipe = Recipe(without=Recipe.without | {*SHAPES} - {"cast-chain", "mask", "shift", "store"})
     batch = draw_batch(recipe, 3, 64)
     index = max(at for at, case in enumerate(batch) if extends_a_sum(case))
     shrunk = shrink(recipe, 3, index, first(extends_a_sum), seconds)

@@ -9,6 +9,7 @@ from hypothesis import find, settings
 from backend.errors import InputError
 from backend.ir.printer import print_module
 from fuzzer.strategies import Recipe, draw_batch, functions
+from fuzzer.strategies.features import SHAPES
 from tests.fuzzer.strategies.cases import body, swarmed
 
 SCRIPT = """
@@ -50,15 +51,15 @@ def test_the_simplest_function_returns_its_argument():
     assert smallest(functions(), lambda function: True) == ["ret i32 %a0"]
 
 
-def test_hypothesis_alone_leaves_one_shape_in_its_simplest_form():
-    def extends(function):
-        return any(node.opcode == "sext" for node in function.instructions())
+def test_hypothesis_alone_drops_the_steps_around_and_between_what_matters():
+    def has_both(function):
+        return {"sub", "sext"} <= {node.opcode for node in function.instructions()}
 
-    assert smallest(functions("ext"), extends) == [
-        "%v1 = add i32 %a0, 1",
-        "%v2 = sext i32 %v1 to i64",
-        "ret i64 %v2",
-    ]
+    others = {*SHAPES} - {"offset", "extend", "mask", "shift", "store"}
+    assert smallest(functions("ext", without=others), has_both) in (
+        ["%v1 = sub i32 %a0, 1", "%v2 = sext i32 %v1 to i64", "ret i64 %v2"],
+        ["%v1 = sext i32 %a0 to i64", "%v2 = sub i64 %v1, 1", "ret i64 %v2"],
+    )
 
 
 def test_unknown_words_are_refused_by_name():
