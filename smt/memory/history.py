@@ -118,6 +118,27 @@ class Write(Memory):
         raise NotImplementedError
 
 
+Stretch = tuple[int, Term]
+"""Bytes that lie side by side, and the distance of the first from some address."""
+
+
+def _joined(stretches: list[Stretch]) -> list[Stretch]:
+    joined: list[Stretch] = []
+    for start, bits in sorted(stretches, key=lambda stretch: stretch[0]):
+        if joined and joined[-1][0] + joined[-1][1].width // 8 == start:
+            start, low = joined.pop()
+            bits = bv.concat(bits, low)
+        joined.append((start, bits))
+    return joined
+
+
+def _byte_of(bits: Term, offset: Term) -> Term:
+    index_width = (bits.width // 8 - 1).bit_length()
+    if not index_width:
+        return bits
+    return bv.trunc(bv.lshr(bits, bv.zext(bv.trunc(offset, index_width), bits.width) * 8), 8)
+
+
 class Store(Write):
     """A scalar, with its lowest-addressed byte in the low bits. A single byte is repeated."""
 
@@ -137,6 +158,7 @@ class Store(Write):
         self.value = value
         self.undef = undef
         self.may_hold_undef |= undef
+        self._rows: dict[Term, tuple[list[Stretch], Memory]] = {}
 
     def stored_at(self, address: Term, obj: Term, size: int) -> Scalar | None:
         whole = self.size.data == size == self.value.bits.width // 8 and self.size.op == "const"
@@ -148,11 +170,39 @@ class Store(Write):
         if plane is not Plane.BITS:
             poison, undef, pointer = self._contents()[1:]
             return {Plane.POISON: poison, Plane.UNDEF: undef, Plane.ORIGIN: pointer}[plane]
-        bits = self.value.bits
-        index_width = (bits.width // 8 - 1).bit_length()
-        if not index_width:
-            return bits
-        return bv.trunc(bv.lshr(bits, bv.zext(bv.trunc(offset, index_width), bits.width) * 8), 8)
+        return _byte_of(self.value.bits, offset)
+
+    def _read(self, plane: Plane, address: Term, obj: Term) -> Term:
+        """Neighbouring stores read as one, however a compiler splits, merges or orders them."""
+        offset, shared = address - self.address, self.shares_object(obj)
+        if plane is not Plane.BITS or offset.op == "const" or shared is bv.FALSE:
+            return super()._read(plane, address, obj)
+        if obj not in self._rows:
+            self._rows[obj] = self._row(obj)
+        stretches, before = self._rows[obj]
+        if not stretches:
+            return super()._read(plane, address, obj)
+        byte = before.read(plane, address, obj)
+        for start, bits in stretches:
+            hit = shared & bv.ult(offset - start, bits.width // 8)
+            byte = bv.ite(hit, _byte_of(bits, offset - start), byte)
+        return byte
+
+    def _row(self, obj: Term) -> tuple[list[Stretch], Memory]:
+        """The latest stores that lie apart at constant distances, and the memory before them."""
+        found: list[Stretch] = []
+        memory: Memory = self
+        while isinstance(memory, Store) and memory.shares_object(obj) is self.shares_object(obj):
+            distance, bits = memory.address - self.address, memory.value.bits
+            if distance.op != "const" or memory.size is not bv.like(distance, bits.width // 8):
+                break
+            start = bv.signed(distance.data, distance.width)
+            overlaps = any(-bits.width < 8 * (start - at) < each.width for at, each in found)
+            if overlaps or (abs(start) + bits.width) >> (distance.width - 1):
+                break
+            found.append((start, bits))
+            memory = memory.previous
+        return _joined(found), memory
 
     def _contents(self) -> tuple[Term, ...]:
         value = self.value
