@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 
 from backend.batches import Traces, in_batches, text_of
 from backend.compiler import Options, Trace
 from backend.ir.listing import Listing, ModuleText
 from backend.llvm.driver import Driver, failed_trace
+from backend.llvm.dumping import busy_passes, dump_all, dump_some
 from backend.llvm.dumps import split_dumps
 from backend.llvm.history import History, follow
 from backend.llvm.names import SELECTION
@@ -23,25 +23,6 @@ from backend.releases import has
 _BATCH = 200
 _START = "-print-before=pre-isel-intrinsic-lowering"
 _WHOLE_MODULE = "-print-module-scope"
-_EVERY_PASS = ("-print-after-all",)
-
-# A dump costs a system call a word, so at first only the passes that often change code are
-# dumped. Each run of them is also dumped before it starts, which shows what the others did.
-_BUSY_PASSES = frozenset(
-    """codegenprepare consthoist early-cse expand-reductions licm loop-reduce loop-simplify lcssa
-    separate-const-offset-from-gep simplifycfg typepromotion
-    aarch64-ccmp aarch64-cond-br-tuning aarch64-condopt aarch64-copyelim aarch64-dead-defs
-    aarch64-expand-pseudo aarch64-ldst-opt aarch64-mi-peephole-opt aarch64-post-select-optimize
-    aarch64-postlegalizer-combiner aarch64-postlegalizer-lowering aarch64-prelegalizer-combiner
-    block-placement branch-folder dead-mi-elimination early-ifcvt early-machinelicm finalize-isel
-    greedy instruction-select irtranslator isel legalizer localizer lrshrink machine-combiner
-    machine-cp machine-cse machine-scheduler machine-sink peephole-opt phi-node-elimination
-    postmisched postra-machine-sink postrapseudos processimpdefs prologepilog regallocfast
-    regbankselect register-coalescer riscv-expand-pseudo shrink-wrap tailduplication
-    twoaddressinstruction virtregrewriter x86-cmov-conversion x86-expand-pseudo x86-fixup-bw-insts
-    x86-fixup-leas x86-fixup-setcc x86-flags-copy-lowering
-    """.split()  # noqa: SIM905
-)
 
 
 class CodeGenerator:
@@ -92,10 +73,13 @@ class CodeGenerator:
     def _generate(self, module: ModuleText, names: list[str], *scope: str) -> Traces:
         """Go on to dearer dumps for the functions that the cheaper ones cannot explain."""
         traces: Traces = {}
-        for dumping in (self._busy_passes(), _EVERY_PASS):
+        release, steps = self.driver.tools.release, llc_steps(self.driver, self.arguments)
+        busy = busy_passes(self.driver.tools, module.triple)
+        for is_last in (False, True):
+            dumping = dump_all(release, steps) if is_last else dump_some(release, steps, busy)
             outcome, histories = self._follow(module, names, [*dumping, *scope])
-            is_last = dumping is _EVERY_PASS
             for name, history in histories.items():
+                busy.update(snapshot.pass_name for snapshot in history.snapshots)
                 in_doubt = history.missed_a_pass or outcome.status
                 if outcome.hit_limit or not (in_doubt or history.needs_module):
                     traces[name] = self._trace(history, outcome)
@@ -117,21 +101,6 @@ class CodeGenerator:
         sources = [module.definitions[name] for name in names]
         whole_modules = _WHOLE_MODULE in dumping
         return outcome, follow(sources, split_dumps(outcome.stderr), whole_modules=whole_modules)
-
-    def _busy_passes(self) -> list[str]:
-        steps = list(llc_steps(self.driver, self.arguments))
-        arguments = []
-        if has(self.driver.tools.release, "print-changed-machine"):
-            arguments = ["-print-changed=quiet"]
-            steps = [step for step in steps if not step.on_machine_code]
-        elif known := [step for step in steps if step.pass_id]:
-            arguments = [f"-print-after={known[-1].pass_id}"]
-        for previous, step in pairwise(steps):
-            if step.name in _BUSY_PASSES and step.pass_id:
-                arguments.append(f"-print-after={step.pass_id}")
-                if previous.name not in _BUSY_PASSES or not previous.pass_id:
-                    arguments.append(f"-print-before={step.pass_id}")
-        return list(dict.fromkeys(arguments))
 
     def _trace(self, history: History, outcome: Outcome) -> Trace:
         if outcome.status:

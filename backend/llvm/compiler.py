@@ -40,7 +40,9 @@ class LlvmCompiler:
         self.passes = None if options.passes is None else parse_passes(options.passes)
         self._arguments = tuple(each for each in options.arguments if not _SETS_TARGET.match(each))
         settings = tuple(filter(_SETS_TARGET.match, options.arguments))
-        self._targeting = Targeting(tools, options.target, settings)
+        self._targeting = Targeting(
+            tools, options.target, settings, generates_code=self.generates_code
+        )
 
     @property
     def identity(self) -> Identity:
@@ -120,11 +122,15 @@ class LlvmCompiler:
     def _drivers(self, module: ModuleText) -> Iterator[Driver]:
         """The ways to hand the module to this release, the most faithful first."""
         release = self.tools.release
-        module = self._targeting.apply(module, own_layout=not self.generates_code)
+        module = self._targeting.apply(module)
         settings = self._targeting.settings(module.triple)
         if _has_later_intrinsics(module, release):
-            # LLVM would take them for ordinary functions.
-            module = _printed_for(module, release)
+            # LLVM takes them for unknown functions. opt only grows careful, but llc calls them.
+            try:
+                module = _printed_for(module, release)
+            except InputError:
+                if self.generates_code:
+                    raise
         yield Driver(self.tools, module, settings, self._arguments)
         if has(release, "opaque-pointers-flag"):
             yield Driver(self.tools, module, (*settings, "-opaque-pointers"), self._arguments)

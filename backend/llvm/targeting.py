@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 from backend.errors import InputError
 from backend.ir.listing import ModuleText
+from backend.llvm.bundled import BUNDLED
 from backend.llvm.driver import Tools
 from backend.llvm.probes import target_layout
 
@@ -22,7 +23,15 @@ _TRIPLES = {
 
 
 class Targeting:
-    def __init__(self, tools: Tools, target: str | None, settings: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self,
+        tools: Tools,
+        target: str | None,
+        settings: tuple[str, ...] = (),
+        *,
+        generates_code: bool = False,
+    ) -> None:
+        self._generates_code = generates_code
         self._tools = tools
         self._target = target
         self._settings = settings
@@ -39,23 +48,26 @@ class Targeting:
 
     def header(self, own: str | None = None) -> tuple[str, str]:
         triple = self.triple(own)
-        layout = target_layout(self._tools, triple, self.settings(triple))
-        if layout is None:
+        if (layout := self._layout(triple)) is None:
             raise InputError(f"LLVM {self._tools.release} has no target {triple}")
         return triple, layout
 
-    def apply(self, module: ModuleText, *, own_layout: bool = True) -> ModuleText:
-        """llc ignores a module's own layout, so for it the module must state the target's."""
+    def apply(self, module: ModuleText) -> ModuleText:
         if module in self._retargeted:
             return self._retargeted[module]
-        header = self.triple(module.triple), module.layout.text
-        if self._target or not own_layout:
-            header = self.header(module.triple)
-        elif not module.layout.text:
-            header = (
-                header[0],
-                target_layout(self._tools, header[0], self.settings(header[0])) or "",
-            )
-        if header == (module.triple, module.layout.text):
+        triple, layout = self.triple(module.triple), module.layout.text
+        # llc ignores a module's own layout, so for it the module must state the target's.
+        if self._target or self._generates_code:
+            triple, layout = self.header(module.triple)
+        elif not layout:
+            layout = self._layout(triple) or ""
+        if (triple, layout) == (module.triple, module.layout.text):
             return module
-        return self._retargeted.setdefault(module, module.retargeted(*header))
+        return self._retargeted.setdefault(module, module.retargeted(triple, layout))
+
+    def _layout(self, triple: str) -> str | None:
+        layout = target_layout(self._tools, triple, self.settings(triple))
+        if layout is None and not self._generates_code:
+            # IR passes also run for a target that the build lacks.
+            return target_layout(BUNDLED, triple)
+        return layout

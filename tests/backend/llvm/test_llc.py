@@ -2,7 +2,7 @@ import pytest
 
 from backend.errors import InputError
 from backend.ir.listing import Listing
-from backend.llvm.codegen import CodeGenerator
+from backend.llvm import codegen
 from tests.backend.llvm.samples import (
     CALLS,
     FOLDS,
@@ -29,8 +29,10 @@ def test_cheap_dumps_give_the_same_trace_as_dumping_everything(llvm, target, mon
         ]
 
     cheap = steps()
+    monkeypatch.setattr(codegen, "busy_passes", lambda *_: {"machine-cp"})
+    assert cheap == steps()
     everything = ["-print-after-all", "-print-module-scope"]
-    monkeypatch.setattr(CodeGenerator, "_busy_passes", lambda self: everything)
+    monkeypatch.setattr(codegen, "dump_some", lambda *_: everything)
     assert cheap == steps()
 
 
