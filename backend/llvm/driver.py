@@ -17,7 +17,7 @@ from backend.llvm.names import todays_name
 from backend.process import Outcome
 
 _CAUSE = re.compile(
-    r"\*\*\* Bad machine code: .*|LLVM ERROR: .*|Assertion `.*|UNREACHABLE .*|error: .*"
+    r"\*\*\* Bad machine code: .*|LLVM ERROR: .*|Assertion `.*|UNREACHABLE .*|error: \S.*"
 )
 _RUNNING = re.compile(r"""Running pass(?: '(.+?)' on| "(.+?)" on|: (\w+))""")
 _INVALID = re.compile(r"Bad machine code|Broken (?:function|module) found|module is broken")

@@ -18,18 +18,17 @@ from backend.releases import has
 
 _BUSY_PASSES = frozenset(
     """codegenprepare consthoist early-cse expand-reductions licm loop-reduce loop-simplify lcssa
-    separate-const-offset-from-gep simplifycfg typepromotion
-    aarch64-ccmp aarch64-cond-br-tuning aarch64-condopt aarch64-copyelim aarch64-dead-defs
-    aarch64-expand-pseudo aarch64-ldst-opt aarch64-mi-peephole-opt aarch64-post-select-optimize
-    aarch64-postlegalizer-combiner aarch64-postlegalizer-lowering aarch64-prelegalizer-combiner
-    block-placement branch-folder dead-mi-elimination early-ifcvt early-machinelicm finalize-isel
-    greedy instruction-select irtranslator isel legalizer localizer lrshrink machine-combiner
-    machine-cp machine-cse machine-scheduler machine-sink peephole-opt phi-node-elimination
-    postmisched postra-machine-sink postrapseudos processimpdefs prologepilog regallocfast
-    regbankselect register-coalescer riscv-expand-pseudo shrink-wrap tailduplication
-    twoaddressinstruction unreachable-mbb-elimination
-    virtregrewriter x86-cmov-conversion x86-expand-pseudo x86-fixup-bw-insts
-    x86-fixup-leas x86-fixup-setcc x86-flags-copy-lowering
+    separate-const-offset-from-gep simplifycfg typepromotion aarch64-ccmp aarch64-cond-br-tuning
+    aarch64-condopt aarch64-copyelim aarch64-dead-defs aarch64-expand-pseudo aarch64-ldst-opt
+    aarch64-mi-peephole-opt aarch64-post-select-optimize aarch64-postlegalizer-combiner
+    aarch64-postlegalizer-lowering aarch64-prelegalizer-combiner block-placement branch-folder
+    branch-relaxation dead-mi-elimination early-ifcvt early-machinelicm finalize-isel greedy
+    instruction-select irtranslator isel legalizer localizer lrshrink machine-combiner machine-cp
+    machine-cse machine-scheduler machine-sink peephole-opt phi-node-elimination postmisched
+    postra-machine-sink postrapseudos processimpdefs prologepilog regallocfast regbankselect
+    register-coalescer riscv-expand-pseudo shrink-wrap tailduplication twoaddressinstruction
+    unreachable-mbb-elimination virtregrewriter x86-cmov-conversion x86-expand-pseudo
+    x86-fixup-bw-insts x86-fixup-leas x86-fixup-setcc x86-flags-copy-lowering
     """.split()  # noqa: SIM905
 )
 
@@ -45,11 +44,13 @@ def dump_some(release: int, steps: Sequence[Step], names: set[str]) -> list[str]
         arguments = ["-print-changed=quiet"]
         steps = [step for step in steps if not step.on_machine_code]
     else:
+        last = [step for step in steps if step.on_machine_code][-1:]
+        if not all(step.pass_id for step in last):
+            return dump_all(release, steps)
         arguments = []
         # The first and the last machine code must show, though selection may have no id.
-        named = [step.name for step in steps if step.pass_id]
         follower = [step.name for previous, step in pairwise(steps) if previous.name == SELECTION]
-        names = {*names, SELECTION, "irtranslator", *follower, *named[-1:]}
+        names = {*names, SELECTION, "irtranslator", *follower, *(step.name for step in last)}
     for previous, step in pairwise(steps):
         if step.name in names and step.pass_id:
             arguments.append(f"-print-after={step.pass_id}")

@@ -117,6 +117,7 @@ memcpyopt: MemCpy
 mergeicmps: Merge contiguous icmps
 mldst-motion: MergedLoadStore
 opt-phis: Optimize machine instruction PHIs
+patchable-function: Implement the 'patchable
 peephole-opt: Peephole Optimizations
 phi-node-elimination: Eliminate PHI nodes
 postmisched: PostRA Machine Instruction Scheduler
@@ -130,6 +131,7 @@ regallocfast: Fast Register Allocator
 regbankselect: RegBankSelect
 register-coalescer: Simple Register Coalescing
 rename-independent-subregs: Rename Disconnected
+riscv-expand-atomic-pseudo: RISCV atomic pseudo
 riscv-expand-pseudo: RISCV pseudo instruction | RISC-V pseudo instruction
 rpo-function-attrs: Deduce function attributes in RPO | ReversePostOrderFunctionAttrs
 sccp: Sparse Conditional
@@ -141,6 +143,7 @@ tailcallelim: Tail Call Elimination | TailCallElim
 tailduplication: Tail Duplication
 twoaddressinstruction: Two-Address
 typepromotion: Type Promotion | TypePromotion
+unpack-mi-bundles: Unpack machine
 unreachable-mbb-elimination: Remove unreachable machine
 unreachableblockelim: Remove unreachable blocks
 vector-combine: Optimize scalar/vector
@@ -154,6 +157,7 @@ x86-fixup-bw-insts: X86 Byte/Word
 x86-fixup-leas: X86 LEA Fixup
 x86-fixup-setcc: X86 Fixup SetCC
 x86-flags-copy-lowering: X86 EFLAGS copy
+x86-lvi-ret: X86 Load Value Injection (LVI) Ret
 x86-optimize-leas: X86 LEA Optimize
 """
 _NAME_BY_BEGINNING = {

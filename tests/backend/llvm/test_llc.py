@@ -1,8 +1,10 @@
 import pytest
 
+from backend import process
 from backend.errors import InputError
 from backend.ir.listing import Listing
 from backend.llvm import codegen
+from backend.llvm.driver import failed_trace
 from tests.backend.llvm.samples import (
     CALLS,
     FOLDS,
@@ -122,3 +124,14 @@ def test_mistakes_in_a_mir_test_are_input_errors(llvm22):
 def test_the_command_line_is_in_the_releases_own_spelling(llvm14):
     assert compiler(llvm14).command_line("register-coalescer")[-1].endswith("-coalescing")
     assert compiler(llvm14).command_line("codegenprepare")[-1] == "-codegenprepare"
+
+
+def test_the_verifiers_complaint_is_a_crash_of_the_last_pass_that_changed_the_code(llvm):
+    invalid = b"---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    $w0 = COPY $w1\n...\n"
+    command = [f"{llvm}/llc", "-disable-symbolication", "-mtriple=aarch64", "-x=mir"]
+    complaint = process.run([*command, "-run-pass=none", "-verify-machineinstrs"], invalid)
+    whole = traces(llvm, FOLDS)["folds"]
+    failed = failed_trace(whole, complaint, "llc", without_dumps=None)
+    assert failed.snapshots == whole.snapshots[:-1]
+    assert failed.crash.pass_name == passes_of(whole)[-1]
+    assert failed.crash.message.startswith("Bad machine code: Using an undefined")

@@ -4,8 +4,10 @@ import pytest
 
 from backend import process
 from backend.compilers import is_safe_argument, is_safe_passes
+from backend.llvm.dumping import dump_some
 from backend.llvm.names import todays_name
 from backend.llvm.pipeline import parse_passes, spell
+from backend.llvm.probes import Step
 
 
 @pytest.mark.parametrize(
@@ -73,3 +75,10 @@ def test_only_known_passes_are_safe():
     assert is_safe_passes("separate-const-offset-from-gep<lower-gep>")
     for text in ("dot-cfg", "load=a.so", "require<load=a>", "default<o=1>", "mine(gvn)", "gvn,("):
         assert not is_safe_passes(text)
+
+
+def test_the_last_machine_pass_is_always_dumped():
+    steps = [Step("verify", "verify", False), Step("isel", "", True), Step("next", "next", True)]
+    steps += [Step("late", "late", True), Step("outliner", "outliner", False)]
+    assert "-print-after=late" in dump_some(12, steps, set())
+    assert dump_some(12, [*steps, Step("nameless", "", True)], set()) == ["-print-after-all"]
