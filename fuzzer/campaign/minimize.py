@@ -21,6 +21,8 @@ from fuzzer.workers.process import hand_over
 Draw = tuple[Recipe, int, int]
 """How Hypothesis made a function: the recipe and the seed of its batch, and its place there."""
 
+GENERATED = "<generated>"
+"""The origin of the modules that we make. An error in one is our own."""
 HYPOTHESIS_SECONDS = 0.3
 """Hypothesis tries one candidate for each run of the compiler, and the reducer many."""
 LEAST_TIMEOUT = 0.25
@@ -33,7 +35,7 @@ def named(function: Function, name: str) -> Function:
 
 def compile_functions(setup: Setup, functions: Sequence[Function]) -> list[Compiled]:
     text = print_module(functions, setup.release)
-    return compile_module(setup, ModuleText(text, "<generated>"))
+    return compile_module(setup, ModuleText(text, GENERATED))
 
 
 def rough_finding(setup: Setup, function: Function, blame: Blame) -> Finding:

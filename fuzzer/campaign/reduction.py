@@ -11,9 +11,9 @@ from fuzzer.campaign.minimize import minimize
 from fuzzer.checking.examine import Setup
 from fuzzer.findings.finding import Finding
 from fuzzer.judge import Blame
-from fuzzer.workers.interrupt import POLL_SECONDS, stop_request
+from fuzzer.workers.interrupt import stop_request
 from fuzzer.workers.local import open_pool
-from fuzzer.workers.pool import Ended
+from fuzzer.workers.pool import Ended, answers_to
 
 
 def reduce_function(
@@ -26,14 +26,11 @@ def reduce_function(
             raise InputError(f"@{name} fails only within {module.origin}, and not on its own")
         yield finding
 
-    answers: list[object] = []
     with stop_request() as stop, closing(open_pool(work, jobs)) as pool:
-        pool.submit(name)
-        while not stop.is_set() and not (answers and isinstance(answers[-1], Ended)):
-            answers += [answer for _, answer in pool.poll(POLL_SECONDS)]
-    end = answers[-1] if answers and isinstance(answers[-1], Ended) else Ended(lost="interrupted")
+        *answers, end = answers_to(pool, name, given_up=stop.is_set)
+    assert isinstance(end, Ended)
     if end.own_bug:
-        raise RuntimeError(f"a bug in passproof:\n{end.own_bug}")
+        raise RuntimeError(end.own_bug)
     findings = [answer for answer in answers if isinstance(answer, Finding)]
     if end.bad_input or not findings:
         raise InputError(end.bad_input or f"cannot reduce @{name}: {end.lost}")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from contextlib import closing
 from dataclasses import dataclass, replace
 from threading import Event
@@ -11,24 +10,20 @@ from backend.errors import InputError
 from backend.ir.model import Function
 from backend.ir.printer import print_module
 from fuzzer.campaign.jobs import Batch, Drawn, Failure, Identify, Judged, Shrink, work
+from fuzzer.campaign.minimize import GENERATED
 from fuzzer.campaign.observer import Observer
 from fuzzer.campaign.plan import Plan, Summary
 from fuzzer.campaign.schedule import Schedule
 from fuzzer.campaign.seen import Seen
-from fuzzer.campaign.triage import REPEAT_SHARE, Triage
+from fuzzer.campaign.timetable import Timetable
+from fuzzer.campaign.triage import Triage
 from fuzzer.checking.tasks import cut_short
 from fuzzer.findings.finding import Finding
 from fuzzer.findings.shelf import Shelf
-from fuzzer.workers.interrupt import POLL_SECONDS, stop_request
+from fuzzer.workers.interrupt import stop_request
 from fuzzer.workers.local import open_pool
-from fuzzer.workers.pool import Ended, Pool
+from fuzzer.workers.pool import POLL_SECONDS, Ended, Pool
 
-LEAST_SHRINK_SECONDS, MOST_SHRINK_SECONDS = 10.0, 60.0
-"""The budget for one failure is a tenth of the run, within these."""
-GRACE_SECONDS = 3.0
-"""How long shrinking may go on after the time is up."""
-WIND_DOWN_SECONDS = 15.0
-"""How long it may go on after the last of a fixed number of cases."""
 OVERRUN_SECONDS = 1.5
 """A shrink job that is this late is stopped."""
 
@@ -68,7 +63,7 @@ class _Shrinking:
 
 class _Campaign:
     def __init__(self, plan: Plan, observer: Observer) -> None:
-        self._started = time.monotonic()
+        self._timetable = Timetable(plan.seconds)
         self._plan = plan
         self._observer = observer
         self._schedule = Schedule(plan)
@@ -79,25 +74,18 @@ class _Campaign:
         self._fuzzing: dict[int, _Fuzzing] = {}
         self._shrinking: dict[int, _Shrinking] = {}
         """Both by the id of the job."""
-        self._shrink_seconds = 0.0
-        self._fuzz_until = plan.seconds or float("inf")
-        self._shrink_until = self._fuzz_until + GRACE_SECONDS
         if plan.save_cases:
             plan.save_cases.write_text("")  # A path that will not do should fail now.
-
-    @property
-    def _now(self) -> float:
-        return time.monotonic() - self._started
 
     def run(self, pool: Pool, stop: Event) -> Summary:
         summary = self._summary
         while not stop.is_set() and self._supply(pool):
-            for job, answer in pool.poll(POLL_SECONDS):
+            for job, answer in self._poll(pool, stop):
                 if isinstance(job, Batch):
                     self._take_from_batch(pool, self._fuzzing[id(job)], answer)
                 else:
                     self._take_from_shrink(self._shrinking[id(job)], answer)
-            summary.seconds = self._now
+            summary.seconds = self._timetable.now
             self._observer.progress(summary)
         for shrinking in list(self._shrinking.values()):
             self._take_from_shrink(shrinking, Ended())
@@ -108,52 +96,52 @@ class _Campaign:
             self._plan.save_cases.write_text(text, encoding="utf-8")
         return summary
 
+    def _poll(self, pool: Pool, stop: Event) -> list[tuple[object, object]]:
+        """A cluster that fails in mid-run ends it as an interrupt does."""
+        try:
+            return pool.poll(POLL_SECONDS)
+        except InputError as error:
+            if not self._summary.tally.total:
+                raise
+            self._observer.notice(str(error))
+            stop.set()
+            return []
+
     def _supply(self, pool: Pool) -> bool:
         """Stop what is late and fill the idle workers. Says whether the run goes on."""
-        now, limit = self._now, self._plan.max_findings
-        if limit and sum(entry.finding.shrunk for entry in self._triage.entries) >= limit:
-            self._fuzz_until = min(self._fuzz_until, now)
+        timetable = self._timetable
+        self._stop_what_is_late(pool)
         if self._schedule.exhausted and not self._fuzzing:
-            self._shrink_until = min(self._shrink_until, now + WIND_DOWN_SECONDS)
-        self._cancel_late(pool, now)
+            timetable.wind_down()
         while len(self._fuzzing) + len(self._shrinking) < pool.size:
-            if shrink := self._next_shrink(pool.size, now):
-                self._shrinking[id(shrink)] = _Shrinking(shrink, now)
+            if shrink := self._next_shrink(pool.size):
+                self._shrinking[id(shrink)] = _Shrinking(shrink, timetable.now)
                 pool.submit(shrink)
-            elif now < self._fuzz_until and (batch := self._schedule.next_batch()):
+            elif timetable.takes_cases and (batch := self._schedule.next_batch()):
                 self._start(pool, _Fuzzing(batch))
             else:
                 break
-        cases_left = now < self._fuzz_until and not self._schedule.exhausted
+        cases_left = timetable.takes_cases and not self._schedule.exhausted
         return bool(cases_left or self._fuzzing or self._shrinking)
 
-    def _cancel_late(self, pool: Pool, now: float) -> None:
+    def _stop_what_is_late(self, pool: Pool) -> None:
+        timetable, limit = self._timetable, self._plan.max_findings
+        enough = limit and sum(entry.finding.shrunk for entry in self._triage.entries) >= limit
         # A new finding comes before the last cases: it must be shrunk when the time is up.
-        hurried = self._triage.has_new_symptom and now > self._fuzz_until - GRACE_SECONDS
-        if now >= self._fuzz_until or hurried:
-            self._fuzz_until = min(self._fuzz_until, now)
-            while self._fuzzing:
-                pool.cancel(self._fuzzing.popitem()[1].job)
+        if enough or (timetable.is_nearly_up and self._triage.has_new_symptom):
+            timetable.end_cases()
+        while self._fuzzing and not timetable.takes_cases:
+            pool.cancel(self._fuzzing.popitem()[1].job)
         for shrinking in list(self._shrinking.values()):
-            if now > shrinking.started + shrinking.job.seconds + OVERRUN_SECONDS:
+            if timetable.now > shrinking.started + shrinking.job.seconds + OVERRUN_SECONDS:
                 pool.cancel(shrinking.job)
                 self._take_from_shrink(shrinking, Ended())
 
-    def _next_shrink(self, workers: int, now: float) -> Shrink | None:
-        budget = max(LEAST_SHRINK_SECONDS, (self._plan.seconds or 0) / 10)
-        seconds = min(budget, MOST_SHRINK_SECONDS, self._shrink_until - now)
-        if seconds <= 0:
+    def _next_shrink(self, workers: int) -> Shrink | None:
+        if (seconds := self._timetable.shrink_budget) <= 0:
             return None
-        typical = self._shrink_seconds / max(1, self._triage.attempts)
-        if now + typical > min(self._fuzz_until, self._shrink_until):
-            share = 1.0
-        elif self._schedule.exhausted and not self._fuzzing:
-            share = (
-                REPEAT_SHARE  # Nothing is left to fuzz, so all that is unexplained gets its turn.
-            )
-        else:
-            share = (self._shrink_seconds + typical * len(self._shrinking)) / (now * workers)
-        failure = self._triage.next_failure(share)
+        urgency = self._timetable.affordable(workers, len(self._shrinking))
+        failure = self._triage.next_failure(urgency)
         return Shrink(failure, seconds) if failure else None
 
     def _start(self, pool: Pool, fuzzing: _Fuzzing) -> None:
@@ -178,7 +166,7 @@ class _Campaign:
 
     def _give_up(self, batch: Batch, end: Ended) -> None:
         """A batch failed before its first verdict. At the start, that is the user's settings."""
-        if end.bad_input and not self._summary.tally.total:
+        if end.bad_input and GENERATED not in end.bad_input and not self._summary.tally.total:
             raise InputError(end.bad_input)
         self._schedule.report(batch, None)
         where = f"batch {batch.number} of seed {self._plan.seed}"
@@ -195,14 +183,14 @@ class _Campaign:
         if drawn.functions:
             self._kept[fuzzing.job.first + index] = drawn.functions[index]
         if judged.rough:
-            self._triage.add(Failure(judged.rough, fuzzing.job, index, self._now))
+            self._triage.add(Failure(judged.rough, fuzzing.job, index, self._timetable.now))
 
     def _take_from_shrink(self, shrinking: _Shrinking, answer: object) -> None:
         if isinstance(answer, Finding):
             shrinking.shrunk = replace(answer, found=shrinking.job.failure.rough.found)
         elif isinstance(answer, Ended):
             del self._shrinking[id(shrinking.job)]
-            self._shrink_seconds += self._now - shrinking.started
+            self._timetable.charge(self._timetable.now - shrinking.started)
             failure = shrinking.job.failure
             if problem := answer.own_bug or answer.bad_input:
                 self._summary.tally.add_own_bug(problem, failure.rough.case)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from fuzzer.campaign.jobs import Failure
 from fuzzer.campaign.plan import Entry
+from fuzzer.campaign.timetable import Urgency
 from fuzzer.findings.causes import covers, explains, same_cause
 from fuzzer.findings.finding import Finding, Standing, symptom_of
 from fuzzer.findings.shelf import Shelf
@@ -16,10 +17,6 @@ from smt.verdict import Status
 
 WAITING_LIMIT = 24
 """Unexplained failures that are kept for each symptom. The rest are only counted."""
-UNEXPLAINED_SHARE = 0.4
-REPEAT_SHARE = 0.1
-"""How much of a run may go into shrinking what no finding explains, and into checking that
-suspected repeats are repeats. The first failure with a new symptom is always shrunk."""
 
 Symptom = tuple[str, str, str, Standing]
 
@@ -53,10 +50,6 @@ class Triage:
     def has_new_symptom(self) -> bool:
         return any(group.first for group in self._groups.values())
 
-    @property
-    def attempts(self) -> int:
-        return self._effort.total()
-
     def add(self, failure: Failure) -> None:
         """Count a failure. The first with its symptom is saved at once, rough as it is."""
         symptom = _symptom(failure.rough)
@@ -86,18 +79,18 @@ class Triage:
             group.waiting.sort(key=lambda each: each.rough.instructions)
             del group.waiting[WAITING_LIMIT:]
 
-    def next_failure(self, share: float) -> Failure | None:
-        """What to shrink next, given the share of the run that shrinking has taken so far."""
+    def next_failure(self, least: Urgency) -> Failure | None:
+        """What to shrink next, for at least this reason. The symptoms take turns."""
         groups = [self._groups[each] for each in sorted(self._groups, key=self._effort.__getitem__)]
         for group in groups:
             if failure := group.first:
                 group.first = None
                 return self._started(failure, group.entry)
         for group in groups:
-            if group.waiting and share < UNEXPLAINED_SHARE:
+            if group.waiting and least >= Urgency.UNEXPLAINED:
                 return self._started(group.waiting.pop(0), None)
         for group in groups:
-            if group.suspected and share < REPEAT_SHARE:
+            if group.suspected and least >= Urgency.SUSPECTED_REPEAT:
                 (failure, entry), group.suspected = group.suspected, None
                 return self._started(failure, entry)
         return None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -25,8 +25,8 @@ class OwnBug:
 @dataclass
 class Tally:
     verdicts: Counter[Status] = field(default_factory=Counter)
-    passes: dict[str, Counter[Status]] = field(default_factory=lambda: defaultdict(Counter))
-    """The functions that each pass changed, by the pass's verdict."""
+    passes: dict[str, Counter[Status]] = field(default_factory=dict)
+    """The functions that each pass changed, by the pass's verdict. In the pipeline's order."""
     unsupported: Counter[str] = field(default_factory=Counter)
     own_bugs: dict[str, OwnBug] = field(default_factory=dict)
     changed: int = 0
@@ -60,12 +60,21 @@ class Tally:
         self.inherited += outcome.inherited
         if outcome.bound is not None:
             self.bounds.add(outcome.bound)
+        previous = None
         for step in result.steps:
+            if step.pass_name not in self.passes:
+                self._add_pass(step.pass_name, after=previous)
+            previous = step.pass_name
             self.passes[step.pass_name][step.verdict.status] += 1
         if result.status is Status.UNSUPPORTED and result.blame:
             self.unsupported[result.blame.step.verdict.reason] += 1
         if result.own_bug:
             self.add_own_bug(result.own_bug, text or f"@{result.function}")
+
+    def _add_pass(self, name: str, after: str | None) -> None:
+        names = list(self.passes)
+        names.insert(0 if after is None else names.index(after) + 1, name)
+        self.passes = {each: self.passes.get(each, Counter()) for each in names}
 
     def add_own_bug(self, evidence: str, function: str = "") -> None:
         place = "\n".join(evidence.splitlines()[-4:-1]) or evidence

@@ -8,11 +8,9 @@ from dataclasses import dataclass, replace
 
 from backend.errors import InputError
 from fuzzer.checking.examine import Outcome, own_bug, undecided
-from fuzzer.workers.interrupt import POLL_SECONDS, stop_request
+from fuzzer.workers.interrupt import stop_request
 from fuzzer.workers.local import open_pool
-from fuzzer.workers.pool import Ended
-
-INTERRUPTED = "interrupted"
+from fuzzer.workers.pool import INTERRUPTED, POLL_SECONDS, Ended
 
 Progress = Callable[[int, int], None]
 """Told how many functions are done, and of how many."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 
 from backend.errors import InputError, UnsupportedError
 
@@ -17,6 +18,8 @@ Exit status: 0 nothing wrong, 1 something refuted or crashed, 2 bad usage or unr
 
 def main() -> None:
     gc.set_threshold(200_000)  # Collecting while modules load only slows the start.
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name may be any bytes.
     status = run(sys.argv[1:])
     gc.freeze()  # Nor is a last collection any use.
     sys.exit(status)
@@ -48,6 +51,11 @@ def run(arguments: list[str]) -> int:
         complain(f"unsupported: {error}" if isinstance(error, UnsupportedError) else str(error))
         return ExitStatus.BAD_INPUT if isinstance(error, InputError) else ExitStatus.UNDECIDED
     except OSError as error:
-        complain(": ".join(filter(None, (error.filename, error.strerror or str(error)))))
+        complain(": ".join(filter(None, (str(error.filename or ""), error.strerror or str(error)))))
         return ExitStatus.BAD_INPUT
+    except Exception:  # Python's own status for this is 1, which would accuse the compiler.
+        import traceback
+
+        complain(f"PASSPROOF BUG. Please report it.\n{traceback.format_exc()}")
+        return ExitStatus.UNDECIDED
     return ExitStatus.FINE

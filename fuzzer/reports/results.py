@@ -7,12 +7,12 @@ from dataclasses import asdict
 
 from fuzzer.checking.examine import WRONG, Outcome, Setup
 from fuzzer.checking.tally import Tally
-from fuzzer.checking.tasks import INTERRUPTED
 from fuzzer.judge import Blame
 from fuzzer.reports import counts
 from fuzzer.reports.counts import Json
 from fuzzer.reports.layout import counted, indented, paragraphs
 from fuzzer.reports.witness import KINDS, explain
+from fuzzer.workers.pool import INTERRUPTED
 from smt.verdict import Status
 
 LISTED_PROOFS = 20

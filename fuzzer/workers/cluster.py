@@ -13,7 +13,7 @@ from typing import Any
 
 from backend.errors import InputError
 from fuzzer.workers.local import LocalPool
-from fuzzer.workers.pool import Ended, Event, Work
+from fuzzer.workers.pool import Ended, Event, Work, answers_to
 
 CONNECT_SECONDS = 10
 CENSUS_SECONDS = 1.0
@@ -25,13 +25,14 @@ _thread = threading.local()
 
 def _run_supervised(work: Work, job: object) -> list[object]:
     """On a Dask worker: every answer to a job."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
     if getattr(_thread, "work", None) != work:
         _thread.work, _thread.pool = work, LocalPool(work, 1)
-    _thread.pool.submit(job)
-    answers: list[object] = []
-    while not (answers and isinstance(answers[-1], Ended)):
-        answers += [answer for _, answer in _thread.pool.poll(CENSUS_SECONDS)]
-    return answers
+    # Dask cannot stop a thread, so it only marks a task that nobody waits for.
+    return answers_to(_thread.pool, job, given_up=lambda: task.state == "cancelled")
 
 
 @dataclass
@@ -74,7 +75,8 @@ class ClusterPool:
 
     def poll(self, seconds: float) -> list[Event]:
         events = self._take_census()
-        while self._waiting and (address := next(iter(+self._free), None)):
+        connected = self._client.status == "running"
+        while connected and self._waiting and (address := next(iter(+self._free), None)):
             self._send(self._waiting.popleft(), address)
         with suppress(Empty):
             events += self._collect(self._finished.get(timeout=seconds))
@@ -139,9 +141,11 @@ class ClusterPool:
             return []
         self._counted = time.monotonic()
         try:
-            threads = self._client.nthreads()
-        except (OSError, RuntimeError) as error:
-            raise InputError(f"lost the Dask scheduler: {error}") from None
+            threads = self._client.nthreads(callback_timeout=CENSUS_SECONDS / 2)
+        except (OSError, RuntimeError, AttributeError):  # The last: a closed client has no peer.
+            if self._client.status == "closed":
+                raise InputError("lost the Dask scheduler") from None
+            return []
         before, self._threads = self._threads, threads
         for address in threads.keys() - before.keys():
             self._send(_Attempt(self._admission), address)

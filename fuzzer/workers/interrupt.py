@@ -7,9 +7,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-POLL_SECONDS = 0.1
-"""How long a coordinator waits for events before it looks at the request and the clock again."""
-
 
 @contextmanager
 def stop_request() -> Iterator[threading.Event]:

@@ -10,6 +10,10 @@ from typing import Any, Protocol
 
 from backend.errors import InputError
 
+POLL_SECONDS = 0.1
+"""How long a coordinator waits for events before it looks at the signals and the clock again."""
+INTERRUPTED = "interrupted"
+
 Work = Callable[[Any], Iterable[object]]
 """Does one job, and yields each part of the answer as soon as it has it."""
 
@@ -43,6 +47,18 @@ class Pool(Protocol):
         """Wait at most this long for events."""
 
     def close(self) -> None: ...
+
+
+def answers_to(pool: Pool, job: object, given_up: Callable[[], bool]) -> list[object]:
+    """Run one job on an idle pool. The last answer says how it ended."""
+    pool.submit(job)
+    answers: list[object] = []
+    while not (answers and isinstance(answers[-1], Ended)):
+        if given_up():
+            pool.cancel(job)
+            return [*answers, Ended(lost=INTERRUPTED)]
+        answers += [answer for _, answer in pool.poll(POLL_SECONDS)]
+    return answers
 
 
 def usable_cores() -> int:

@@ -4,6 +4,7 @@ import pytest
 
 from backend.compiler import Identity, Options
 from fuzzer.campaign.jobs import Failure
+from fuzzer.campaign.timetable import Urgency
 from fuzzer.campaign.triage import Triage
 from fuzzer.findings import store
 from fuzzer.findings.finding import Finding
@@ -12,8 +13,7 @@ from fuzzer.judge import Blame, Settings, Step
 from fuzzer.shrinking import cause_of, outline_of
 from smt.verdict import Kind, Status, Verdict
 
-IDLE, BUSY = 0.0, 1.0
-"""Shares of the run that shrinking has taken."""
+BUSY, STEADY, IDLE = Urgency
 
 
 def rough(*opcodes, **standing):
@@ -72,9 +72,9 @@ def test_repeats_are_counted_without_shrinking_and_do_not_bury_a_rare_bug(triage
     for _ in range(100):
         fail(triage, "xor", "mul")
     rare = fail(triage, "udiv", "xor")
-    assert triage.next_failure(0.2) is rare
+    assert triage.next_failure(STEADY) is rare
     assert triage.settle(rare, shrunk("udiv"))
-    assert triage.next_failure(0.2) is None
+    assert triage.next_failure(STEADY) is None
     assert [entry.hits for entry in triage.close()] == [101, 1]
     assert store.load(common.path).hits == 101
 
@@ -82,7 +82,7 @@ def test_repeats_are_counted_without_shrinking_and_do_not_bury_a_rare_bug(triage
 def test_failures_that_were_waiting_are_recognised_when_their_cause_is_known(triage):
     first, _ = fail(triage, "mul", "xor"), fail(triage, "mul", "shl")
     triage.settle(triage.next_failure(IDLE), shrunk("mul"))
-    assert triage.next_failure(0.2) is None
+    assert triage.next_failure(STEADY) is None
     [entry] = triage.close()
     assert (entry.hits, entry.seconds) == (2, first.seconds)
 

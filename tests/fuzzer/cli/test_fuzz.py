@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from backend.ir.listing import ModuleText
-from fuzzer.campaign import schedule
+from fuzzer.campaign import haste, schedule
 from fuzzer.checking import examine
 from fuzzer.judge import Result
 from smt.verdict import Status
@@ -96,3 +96,25 @@ def test_bad_usage_is_named(arguments):
     ran = passproof("fuzz", "--cases", 8, *arguments)
     assert (ran.status, ran.out) == (2, "")
     assert "nope" in ran.err
+
+
+def test_a_hard_case_gets_the_full_budget_only_while_the_run_can_afford_it(monkeypatch):
+    def slow_judge(trace, _, settings):
+        enough = settings.limits.timeout > haste.FIRST_TIMEOUT
+        return Result(trace.source.name, Status.PROVED if enough else Status.UNKNOWN)
+
+    def proved(*arguments):
+        ran = passproof("fuzz", "--cases", 8, "--passes", SPLIT, "--json", *arguments)
+        return ran.json["counts"]["proved"]
+
+    monkeypatch.setattr(examine, "judge", slow_judge)
+    assert (proved(), proved("--timeout", 3)) == (0, 8)
+    monkeypatch.setattr(haste, "RETRY_SHARE", 10**6)
+    assert proved() == 8
+
+
+def test_a_bug_in_the_coordinator_accuses_no_compiler(monkeypatch):
+    monkeypatch.setattr(schedule.Schedule, "next_batch", lambda _: 1 / 0)
+    ran = passproof(*CLEAN)
+    assert ran.status == 3
+    assert "PASSPROOF BUG" in ran.err

@@ -3,12 +3,14 @@ import signal
 import subprocess
 import time
 from contextlib import closing
+from functools import partial
 
 import psutil
 import pytest
 
 from backend.errors import InputError
 from fuzzer.workers import local
+from fuzzer.workers import pool as pools
 from fuzzer.workers.local import open_pool
 from fuzzer.workers.pool import Ended
 from fuzzer.workers.process import watchdog
@@ -36,12 +38,7 @@ def work(job):
             time.sleep(60)
 
 
-def answers_to(pool, job):
-    pool.submit(job)
-    answers = []
-    while not (answers and isinstance(answers[-1], Ended)):
-        answers += [answer for _, answer in pool.poll(0.05)]
-    return answers
+answers_to = partial(pools.answers_to, given_up=lambda: False)
 
 
 @pytest.fixture
