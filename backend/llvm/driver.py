@@ -20,7 +20,9 @@ _CAUSE = re.compile(
     r"\*\*\* Bad machine code: .*|LLVM ERROR: .*|Assertion `.*|UNREACHABLE .*|error: \S.*"
 )
 _RUNNING = re.compile(r"""Running pass(?: '(.+?)' on| "(.+?)" on|: (\w+))""")
-_INVALID = re.compile(r"Bad machine code|Broken (?:function|module) found|module is broken")
+_INVALID = re.compile(
+    r'Bad machine code|Broken (?:function|module) found(?: after pass "?(\w+))?|module is broken'
+)
 _POSITION = re.compile(r"<(?:stdin|string)>:(\d+):\d+: (?:error: )?(.*)")
 _TOOL_PREFIX = re.compile(r"^(?:.*\b(?:opt|llc): |error: |LLVM ERROR: )+")
 _NOISE = re.compile(r"PLEASE submit|Stack dump|\*\*\* IR |WARNING: failed to create target")
@@ -130,9 +132,10 @@ def failed_trace(
     if outcome.hit_limit and not without_dumps().status:
         return Trace(trace.source, unsupported="a function too large to show after each pass")
     snapshots = trace.snapshots
-    if _INVALID.search(outcome.stderr):
-        if snapshots:
-            snapshots, suspect = snapshots[:-1], snapshots[-1].pass_name
+    if invalid := _INVALID.search(outcome.stderr):
+        last = snapshots[-1].pass_name if snapshots else suspect
+        suspect = todays_name(invalid[1]) if invalid[1] else last
+        snapshots = snapshots[:-1] if suspect == last else snapshots
     elif running := list(_RUNNING.finditer(outcome.stderr)):
         suspect = todays_name(running[-1][running[-1].lastindex or 0])
     return Trace(trace.source, snapshots, Crash(suspect, complaint_of(outcome)))

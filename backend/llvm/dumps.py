@@ -19,7 +19,7 @@ _EVENT = re.compile(
 _NOTHING_PRINTED = ("because no change", " ignored", " filtered out")
 _DIAGNOSTIC = re.compile(
     r"^(?:(?:warning|remark|note|error|LLVM ERROR): \S|PLEASE submit|Stack dump"
-    r"|(?:Running|Invalidating|Clearing|Skipping|Starting|Finished) )",
+    r"|(?:Running|Invalidating|Clearing|Skipping|Starting|Finished|Verifying) )",
     re.M,
 )
 _MACHINE_START, _MACHINE_END = "# Machine code for function ", "\n# End machine code"
