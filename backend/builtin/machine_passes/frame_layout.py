@@ -8,8 +8,6 @@ from backend.errors import UnsupportedError
 from backend.mir.model import FrameObject, Function, Instruction, Register, Symbol
 
 _STACK_ALIGNMENT = 16
-_LARGEST_FRAME = 16368
-"""As far as the offset of a 32-bit access reaches on AArch64."""
 
 
 def lay_out_frame(function: Function, machine: Machine, context: Context) -> None:
@@ -20,6 +18,8 @@ def lay_out_frame(function: Function, machine: Machine, context: Context) -> Non
     if not function.frame:
         return
     offsets, size = _place_slots(function)
+    if size > machine.largest_frame:
+        raise UnsupportedError(f"a stack frame of more than {machine.largest_frame} bytes")
 
     def resolved(instruction: Instruction) -> Instruction:
         for operand in instruction.operands:
@@ -57,8 +57,6 @@ def _place_slots(function: Function) -> tuple[dict[str, int], int]:
         offsets[name] = -(-used // slot.align) * slot.align
         used = offsets[name] + slot.size
     size = -(-used // _STACK_ALIGNMENT) * _STACK_ALIGNMENT
-    if size > _LARGEST_FRAME:
-        raise UnsupportedError(f"a stack frame of more than {_LARGEST_FRAME} bytes")
     for name, offset in offsets.items():
         function.frame[name] = replace(function.frame[name], offset=offset - size)
     return offsets, size

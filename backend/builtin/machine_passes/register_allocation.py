@@ -1,10 +1,16 @@
 """Gives each virtual register a physical one, and spills until all fit."""
 
+from itertools import count
+
 from backend.builtin.analysis.liveness import Interference, Liveness
 from backend.builtin.context import Context
 from backend.builtin.machine_passes.spilling import Spiller
 from backend.builtin.machines.model import Machine, is_identity, register_at
 from backend.mir.model import Function, Register
+
+_OPEN_ROUNDS = 4
+"""Spill code displaces other values, which are spilled in turn. After so many rounds of that, the
+first registers are kept for spill code alone."""
 
 
 def allocate_registers(function: Function, machine: Machine, context: Context) -> None:
@@ -13,57 +19,56 @@ def allocate_registers(function: Function, machine: Machine, context: Context) -
         available = available[: max(context.registers, machine.fewest_registers)]
     liveness = Liveness(function, machine)
     spiller = Spiller(liveness, context)
-    while True:
-        homes, homeless = _assign(liveness, available, spiller.temporaries)
+    candidates = _densest_first(function)
+    for round_ in count():
+        assignment = _Assignment(liveness)
+        for name in spiller.temporaries:
+            if not assignment.place(name, available):
+                raise RuntimeError(f"no register is left for {name}, which cannot be spilled")
+        shared = available if round_ < _OPEN_ROUNDS else available[machine.fewest_registers :]
+        homeless = [name for name in candidates if not assignment.place(name, shared)]
         if not homeless:
             break
+        candidates = [name for name in candidates if name in assignment.homes]
         spiller.evict(homeless)
         liveness.update()
-    _rewrite(function, machine, homes)
+    _rewrite(function, machine, assignment.homes)
 
 
-def _priorities(liveness: Liveness, temporaries: set[str]) -> list[str]:
-    """First what cannot be spilled, in order. Then the registers with the most uses for the
-    length of their range, since spilling those costs the most and frees the least."""
-    ranges: dict[str, list[int]] = {}
-    for position, instruction in enumerate(liveness.function.instructions()):
+def _densest_first(function: Function) -> list[str]:
+    """To spill a short range with many uses costs the most and frees the least."""
+    places: dict[str, list[int]] = {}
+    for position, instruction in enumerate(function.instructions()):
         for operand in instruction.operands:
             if type(operand) is Register and operand.name[0] == "%":
-                ranges.setdefault(operand.name, []).append(position)
-
-    def sparseness(name: str) -> float:
-        places = ranges[name]
-        return 0 if name in temporaries else (places[-1] - places[0] + 1) / len(places)
-
-    return sorted(ranges, key=sparseness)
+                places.setdefault(operand.name, []).append(position)
+    spacing = {name: (each[-1] - each[0] + 1) / len(each) for name, each in places.items()}
+    return sorted(spacing, key=spacing.__getitem__)
 
 
-def _assign(
-    liveness: Liveness, available: tuple[str, ...], temporaries: set[str]
-) -> tuple[dict[str, str], list[str]]:
-    function, machine = liveness.function, liveness.machine
-    interference = Interference(liveness)
-    partners: dict[str, list[str]] = {}
-    for move in function.instructions():
-        if move.opcode == "COPY":
-            one, other = (liveness.whole(register_at(move, side).name) for side in (0, 1))
-            partners.setdefault(one, []).append(other)
-            partners.setdefault(other, []).append(one)
-    homes: dict[str, str] = {}
-    homeless = []
-    for name in _priorities(liveness, temporaries):
-        order = machine.vector_order if machine.is_vector(Register(name), function) else available
-        wishes = [homes.get(partner, partner) for partner in partners.get(name, ())]
+class _Assignment:
+    def __init__(self, liveness: Liveness) -> None:
+        self.homes: dict[str, str] = {}
+        self._function, self._machine = liveness.function, liveness.machine
+        self._interference = Interference(liveness)
+        self._partners: dict[str, list[str]] = {}
+        for move in self._function.instructions():
+            if move.opcode == "COPY":
+                one, other = (liveness.whole(register_at(move, side).name) for side in (0, 1))
+                self._partners.setdefault(one, []).append(other)
+                self._partners.setdefault(other, []).append(one)
+
+    def place(self, name: str, general: tuple[str, ...]) -> bool:
+        """In the first free register, or better, in one that makes a copy needless."""
+        is_vector = self._machine.is_vector(Register(name), self._function)
+        order = self._machine.vector_order if is_vector else general
+        wishes = [self.homes.get(partner, partner) for partner in self._partners.get(name, ())]
         for home in (*[wish for wish in wishes if wish in order], *order):
-            if not interference.between(name, home):
-                interference.merge(home, name)
-                homes[name] = home
-                break
-        else:
-            if name in temporaries:
-                raise RuntimeError(f"no register is left for {name}, which cannot be spilled")
-            homeless.append(name)
-    return homes, homeless
+            if not self._interference.between(name, home):
+                self._interference.merge(home, name)
+                self.homes[name] = home
+                return True
+        return False
 
 
 def _rewrite(function: Function, machine: Machine, homes: dict[str, str]) -> None:

@@ -21,7 +21,7 @@ class Spiller:
         self.function = liveness.function
         self.machine = liveness.machine
         self.context = context
-        self.temporaries: set[str] = set()
+        self.temporaries: list[str] = []
         """Registers that live across one instruction. Spilling them again would gain nothing."""
         self._recipes: dict[str, Instruction] = {}
         self._slots: dict[str, Symbol] = {}
@@ -39,7 +39,7 @@ class Spiller:
             block.instructions = [new for old in kept for new in self._rewrite(old)]
 
     def _find_recipes(self, names: list[str], values: Rematerializer) -> dict[str, Instruction]:
-        unavailable = self.temporaries.union(names)
+        unavailable = {*self.temporaries, *names}
         return {
             name: recipe
             for name in names
@@ -68,7 +68,7 @@ class Spiller:
         before, after, stand_ins = [], [], {}
         for name in dict.fromkeys(register.name for register in evicted):
             stand_in = stand_ins[name] = self.function.new_register(self.function.classes[name])
-            self.temporaries.add(stand_in.name)
+            self.temporaries.append(stand_in.name)
             operands = [register for register in evicted if register.name == name]
             if any(map(self._reads, operands)):
                 before.append(self._restore(name, stand_in))

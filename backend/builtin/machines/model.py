@@ -83,6 +83,8 @@ class Machine(ABC):
     allocation_order: ClassVar[tuple[str, ...]]
     fewest_registers: ClassVar[int] = 3
     """Enough for the operands of any one instruction."""
+    largest_frame: ClassVar[int]
+    """As far as the offset of every spill reaches."""
     vector_class: ClassVar[str] = ""
     """Of the 64-bit vectors for a dot product, where the target has one."""
     vector_order: ClassVar[tuple[str, ...]] = ()

@@ -45,9 +45,10 @@ class AArch64(Machine):
     subregisters = {32: "sub_32"}  # noqa: RUF012
     # Scratch registers come first: under a low limit, arguments could occupy all the others.
     allocation_order = tuple(f"$x{n}" for n in (*range(8, 18), *range(8), *range(19, 29)))
+    largest_frame = 4 * 4096
     vector_class = "fpr64"
     vector_order = numbered("q", range(8))
-    directives = (".arch_extension dotprod",)
+    directives = (".arch armv8.2-a+dotprod",)
 
     def zeroing_move(self, result: Register, source: Register) -> Instruction:
         return self.build("ORRWrs", result, ZERO[32], source, 0)

@@ -26,6 +26,7 @@ class X86(Machine):
         *numbered("r", range(8, 12)),
         *X86_64.convention.callee_saved,
     )
+    largest_frame = 2**31 - 1
 
     def zeroing_move(self, result: Register, source: Register) -> Instruction:
         return self.build("MOV32rr", result, source)

@@ -39,6 +39,11 @@ def test_the_final_code_goes_wrong(fault, llvm22):
 
 
 @each_fault
+def test_object_code_confirms_the_witness(fault, llvm22):
+    assert judged(fault, inject=fault.name).blame.executed
+
+
+@each_fault
 def test_the_prover_blames_the_pass(fault):
     result = judged(fault, inject=fault.name)
     assert result.status == Status.REFUTED
