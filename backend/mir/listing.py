@@ -9,6 +9,7 @@ from backend.errors import InputError
 from backend.mir.model import Function
 from backend.mir.parser import DUMP_HEADER, YAML_NAME, parse_function
 from backend.mir.printer import print_function
+from backend.releases import LATEST
 from backend.targets import target_of
 
 _BOOKKEEPING = re.compile(
@@ -21,11 +22,14 @@ _BOOKKEEPING = re.compile(
 class MachineListing:
     """One function: a dump from `# Machine code for function` on, or a YAML document."""
 
-    def __init__(self, text: str, triple: str, origin: str = "<text>", line: int = 1) -> None:
+    def __init__(
+        self, text: str, triple: str, origin: str = "<text>", line: int = 1, release: int = LATEST
+    ) -> None:
         self.text = text
         self.triple = triple
         self.origin = origin
         self.line = line
+        self.release = release
 
     @staticmethod
     def of(function: Function) -> MachineListing:
@@ -42,7 +46,9 @@ class MachineListing:
 
     @cached_property
     def function(self) -> Function:
-        return parse_function(self.text, target_of(self.triple), self.origin, self.line)
+        function = parse_function(self.text, target_of(self.triple), self.origin, self.line)
+        function.release = self.release
+        return function
 
     @cached_property
     def code(self) -> str:
@@ -69,7 +75,9 @@ class _Built(MachineListing):
         return print_function(self.function)
 
 
-def split_mir(text: str, triple: str, origin: str = "<text>") -> tuple[str, list[MachineListing]]:
+def split_mir(
+    text: str, triple: str, origin: str = "<text>", release: int = LATEST
+) -> tuple[str, list[MachineListing]]:
     """The IR module of a .mir file, which may be empty, and its machine functions."""
     module, functions, line = "", [], 1
     for document in re.split(r"^---", text, flags=re.M):
@@ -77,6 +85,6 @@ def split_mir(text: str, triple: str, origin: str = "<text>") -> tuple[str, list
         if first.strip().startswith("|"):
             module = re.sub(r"^(?:  |\.\.\.$|#.*)", "", rest, flags=re.M)
         elif YAML_NAME.search(rest):
-            functions.append(MachineListing(rest, triple, origin, line + 1))
+            functions.append(MachineListing(rest, triple, origin, line + 1, release))
         line += document.count("\n")
     return module, functions

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from backend.releases import LATEST
 from backend.targets import Target
 
 
@@ -160,6 +161,8 @@ class Function:
     jump_tables: dict[str, tuple[int, ...]] = field(default_factory=dict)
     properties: set[str] = field(default_factory=set)
     """Such as `IsSSA` and `NoVRegs`."""
+    release: int = LATEST
+    """The LLVM that wrote it, on which the meaning of a few operands depends."""
 
     def instructions(self) -> Iterator[Instruction]:
         for block in self.blocks:

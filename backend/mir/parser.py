@@ -23,7 +23,8 @@ _FRAME_OBJECT = re.compile(
     r"(?:, fixed)?(?:, at location \[SP([+-]\d+)?\])?)",
     re.M,
 )
-_CONSTANT = re.compile(r"^ +cp#(\d+): (.*), align=\d+$", re.M)
+_CONSTANT = re.compile(r"^ +cp#(\d+): (.*), align=(\d+)$", re.M)
+_FLOATS = {"4": "float", "8": "double"}
 _JUMP_TABLE = re.compile(r"(%jump-table\.\d+):((?: +%bb\.\d+)*)")
 _YAML_BODY = re.compile(r"^body: *\|.*\n", re.M)
 
@@ -58,7 +59,15 @@ def _read_dump_tables(text: str, function: Function) -> None:
             function.frame[name] = FrameObject(
                 int(size) if size else None, int(align), int(offset or 0)
             )
-    function.constants = {f"%const.{n}": value for n, value in _CONSTANT.findall(text)}
+    for number, value, align in _CONSTANT.findall(text):
+        # A dump leaves out the type of a scalar, which is aligned to its size.
+        if re.fullmatch(r"-?\d+", value):
+            value = f"i{8 * int(align)} {value}"
+        elif re.fullmatch(r"0x[0-9A-F]+|-?\d\.\d+e.\d+", value) and align in _FLOATS:
+            value = f"{_FLOATS[align]} {value}"
+        elif splat := re.fullmatch(r"splat \(i(\d+) .*", value):
+            value = f"<{8 * int(align) // int(splat[1])} x i{splat[1]}> {value}"
+        function.constants[f"%const.{number}"] = value
     function.jump_tables = {name: _numbers(row) for name, row in _JUMP_TABLE.findall(text)}
 
 

@@ -114,15 +114,10 @@ class _Walk:
             verdicts = self._trace_false_flag(verdicts, self.guilty)
         if verdicts and not result.steps and self.guilty is None:
             result = replace(result, vacuous=self.prover.vacuous())
-        suspects: list[str] = []
         for index, verdict in verdicts.items():
             step = Step(self.names[index], verdict)
             failed = verdict.status in (Status.REFUTED, Status.CRASHED)
-            result = with_step(result, step, self._blame(step, index, suspects) if failed else None)
-            suspects = (
-                [] if verdict.status in DECIDED and not self.prover.has_undecided else suspects
-            )
-            suspects += [step.pass_name] * (verdict.status not in DECIDED)
+            result = with_step(result, step, self._blame(step, index, verdicts) if failed else None)
         return result
 
     def _trace_false_flag(self, verdicts: dict[int, Verdict], guilty: int) -> dict[int, Verdict]:
@@ -138,7 +133,14 @@ class _Walk:
         kept = {index: verdicts[index] for index in range(start + first)}
         return kept | {start + first: replace(verdicts[guilty], kind=Kind.POISON, reason=reason)}
 
-    def _blame(self, step: Step, index: int, suspects: list[str]) -> Blame:
+    def _blame(self, step: Step, index: int, verdicts: dict[int, Verdict]) -> Blame:
+        # A later proof clears an unsupported snapshot. It may rest on one that is unknown.
+        cleared = max((at for at, each in verdicts.items() if each.status in DECIDED), default=-1)
+        suspects = [
+            self.names[at]
+            for at, each in verdicts.items()
+            if each.status is Status.UNKNOWN or cleared < at < index
+        ]
         before = self.code[index - 1] if index else self.source
         text = before.standalone() if isinstance(before, Listing) else before.text
         return Blame(step, text, self.code[index].text, machine=True, suspects=tuple(suspects))

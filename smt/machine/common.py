@@ -1,7 +1,6 @@
 """The opcodes that every target has. PHI belongs to the edges: see `smt.machine.execution`."""
 
 from backend.errors import UnsupportedError
-from smt import terms as bv
 from smt.machine.contents import Layer
 from smt.machine.cpu import Cpu
 from smt.machine.opcodes import family
@@ -71,10 +70,10 @@ def register_sequence(cpu: Cpu) -> None:
 
 @family("common", "ADJCALLSTACK(DOWN|UP)(?:64)?")
 def call_frame(cpu: Cpu, direction: str) -> None:
-    """Room for a call's stack arguments. The second operand is what pushes or the callee move."""
-    size = bv.const(cpu.imm(0) - cpu.imm(1), 64)
-    pointer = cpu.read(cpu.target.stack_pointer)
-    cpu.write(cpu.target.stack_pointer, pointer - size if direction == "DOWN" else pointer + size)
+    """Aligned room for a call's stack arguments. The last operand is what pushes will add."""
+    size = -(-cpu.imm(0) // 16) * 16 + cpu.target.convention.stack_start
+    change = cpu.imm(-1) - size if direction == "DOWN" else size
+    cpu.write(cpu.target.stack_pointer, cpu.read(cpu.target.stack_pointer) + change)
 
 
 def _index(cpu: Cpu, position: int) -> str:

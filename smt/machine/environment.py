@@ -95,6 +95,10 @@ class Environment:
     def _place_global(self, name: str) -> Known:
         return self.world.objects.add(f"@{name}", bv.zext(bv.var(f"@{name} size", 30), 64), 16)
 
+    def library_address(self, name: str) -> Term:
+        """For a function that the backend names by itself, and whose meaning is not known here."""
+        return self.global_address(name)
+
     def constant_contents(self, known: Known) -> Memory | None:
         """The bytes of a global that never change."""
         return None

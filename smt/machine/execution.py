@@ -245,7 +245,8 @@ class _Execution:
     def _call_library(self, name: str, stack: Term, tail: bool) -> None:
         path, convention, routine = self.path, self.target.convention, library.routine(name)
         if not routine and name not in ("memcpy", "memmove", "memset"):
-            raise UnsupportedError(f"the library function {name}")
+            self._call_unknown(name, self.environment.library_address(name), stack, tail)
+            return
         widths = routine.arguments if routine else (64, 8 if name == "memset" else 64, 64)
         places = pass_arguments(convention, [(IntType(width), ()) for width in widths])
         arguments = [fetch(path, place, stack) for (place,) in places]

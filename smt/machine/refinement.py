@@ -85,10 +85,6 @@ class MachineProver:
         informed = SourceEnvironment(self.target, world, behaviour)
         return Claims(specify(informed), informed)
 
-    @property
-    def has_undecided(self) -> bool:
-        return bool(self._undecided)
-
     def check(self, function: Function, *, framed: bool, alone: bool = False) -> Verdict:
         """`framed` says that the frame is laid out, so that callee-saved registers must be kept.
 
@@ -106,7 +102,7 @@ class MachineProver:
             new = self.attempt(function, framed=framed[1])
             choices = [*new.problem.choices, *choices_of(old.run)]
             problem = replace(assuming(new.problem, ~old.problem.violation), choices=choices)
-            verdict = self._decide(replace(new, problem=problem))
+            verdict = self._decide(new, problem)
             if verdict.status is not Status.REFUTED and new.problem.choices:
                 raise UnsupportedError("`freeze` or `undef` in a function that is already wrong")
             return verdict
@@ -168,25 +164,22 @@ class MachineProver:
 
     def _check(self, function: Function, framed: bool, alone: bool) -> Verdict:
         attempt = self.attempt(function, framed=framed)
-        goals = {(claim.premise, claim.claim): claim for claim in attempt.claims}
-        if not alone:
-            goals = {goal: claim for goal, claim in goals.items() if goal not in self._undecided}
-        key = frozenset(goals), attempt.run.cut
-        if key in self._verdicts:
-            return self._verdicts[key]
-        eased = [claim if alone else self._eased(claim) for claim in goals.values()]
-        try:
-            verdict = self._decide(
-                replace(attempt, problem=replace(attempt.problem, obligations=eased))
-            )
-        except UndecidedError:
-            self._undecided.update(goals)
-            self._accept(attempt)
-            raise
+        claims = {(claim.premise, claim.claim): claim for claim in attempt.claims}
+        goals = frozenset(claims.keys() - self._undecided)
+        verdict = self._verdicts.get((goals, attempt.run.cut))
+        if verdict is None:
+            eased = [self._eased(claim) for goal, claim in claims.items() if goal in goals]
+            try:
+                verdict = self._decide(attempt, replace(attempt.problem, obligations=eased))
+            except UndecidedError:
+                self._undecided |= goals
+                self._accept(attempt)
+                raise
         if verdict.status is not Status.REFUTED:
+            self._verdicts[goals, attempt.run.cut] = verdict
             self._accept(attempt)
-            if not self._undecided:
-                self._verdicts[key] = verdict
+            if alone and self._undecided:
+                raise UndecidedError
         return verdict
 
     def _accept(self, attempt: Attempt) -> None:
@@ -203,8 +196,8 @@ class MachineProver:
             return claim
         return replace(claim, sufficient=lambda: [(claim.premise, bv.eq(before, sighting.seen))])
 
-    def _decide(self, attempt: Attempt) -> Verdict:
-        found, specification = decide(self.search, attempt.problem), self.claims.specification
+    def _decide(self, attempt: Attempt, problem: Problem) -> Verdict:
+        found, specification = decide(self.search, problem), self.claims.specification
         if found is None:
             cut = specification.cut | attempt.run.cut
             return coverage(self.search, specification.defined, cut, self.limits)
@@ -230,4 +223,4 @@ def _placed(claims: list[Claim], placement: Placement) -> Iterator[Claim]:
     replaced = dict(placement.slots)
     for each in claims:
         premise, claim = (substitute(term, replaced) for term in (each.premise, each.claim))
-        yield replace(each, premise=premise & placed, claim=claim)
+        yield replace(each, premise=premise & placed, claim=claim, sufficient=None)

@@ -47,7 +47,7 @@ class Claims:
         self.environment = environment
         self.stack_restored = stack_restored(environment)
         self.saved_registers = [*saved_registers(environment)]
-        self._harmless: dict[Access, Term] = {}
+        self._harmless: dict[Access, tuple[Term, Term]] = {}
 
     def about(self, run: Run, *, framed: bool) -> list[Claim]:
         """Until its frame is laid out, a function need not save any register."""
@@ -69,26 +69,19 @@ class Claims:
         for condition, what in run.faults:
             yield Claim(Kind.UB, premise, ~condition, _says("defined behaviour", f"it {what}"))
         for access in run.accesses.outside:
-            if access not in self._harmless:
-                self._harmless[access] = self._cannot_fault(access)
-            yield Claim(Kind.UB, premise, self._harmless[access], partial(_stray, access))
+            yield self._access(access, premise)
 
-    def _cannot_fault(self, access: Access) -> Term:
+    def _access(self, access: Access, premise: Term) -> Claim:
         """It stays among the source's bytes, or at least on their pages, as a widened load does."""
-        known = self.environment.globals.values()
-        areas = [*self.specification.touched]
-        areas += [Access(bv.TRUE, each.base, each.size, not each.readonly) for each in known]
-        areas = [area for area in areas if area.writes or not access.writes]
-        path, inside = set(bv.conjuncts(access.running)), [bv.eq(access.size, 0)]
-        for area in areas:
-            fits = within(access.address, access.size, area.address, area.size)
-            if fits is bv.TRUE and path.issuperset(bv.conjuncts(area.running)):
-                return bv.TRUE
-            inside.append(area.running & fits)
-        if access.size.op == "const" and access.size.data <= 1 << PAGE_BITS:
-            ends = (access.address, access.address + access.size - 1)
-            inside.append(bv.all_of(bv.any_of(_shares_page(end, a) for a in areas) for end in ends))
-        return bv.implies(access.running, bv.any_of(inside))
+        if access not in self._harmless:
+            known = self.environment.globals.values()
+            areas = [*self.specification.touched]
+            areas += [Access(bv.TRUE, each.base, each.size, not each.readonly) for each in known]
+            areas = [area for area in areas if area.writes or not access.writes]
+            self._harmless[access] = _harmless(access, areas)
+        likely, exact = self._harmless[access]
+        goals = [(premise & access.running, likely)]
+        return Claim(Kind.UB, premise, exact, partial(_stray, access), lambda: goals)
 
     def _events(self, run: Run, premise: Term) -> Iterator[Claim]:
         events = self.specification.events
@@ -141,6 +134,30 @@ def _coincide(event: Event, call: Call) -> Term:
     if not may_match(event.name, call.name):
         return bv.FALSE
     return call.running & bv.eq(event.ordinal, call.ordinal)
+
+
+def _harmless(access: Access, areas: list[Access]) -> tuple[Term, Term]:
+    """An easy reason why the access cannot fault, and the whole condition."""
+    path = set(bv.conjuncts(access.running))
+    near = [area for area in areas if _root(area.address) == _root(access.address)]
+    holding = [area for area in near if _holds(area, access) is bv.TRUE]
+    if any(path.issuperset(bv.conjuncts(area.running)) for area in holding):
+        return bv.TRUE, bv.TRUE
+    inside = [area.running & _holds(area, access) for area in areas]
+    likely = bv.any_of([area.running for area in holding] or inside)
+    if access.size.op == "const" and access.size.data <= 1 << PAGE_BITS:
+        ends = (access.address, access.address + access.size - 1)
+        inside.append(bv.all_of(bv.any_of(_shares_page(end, a) for a in areas) for end in ends))
+    return likely, bv.implies(access.running, bv.any_of([bv.eq(access.size, 0), *inside]))
+
+
+def _root(address: Term) -> object:
+    """Equal for addresses that are a constant apart."""
+    return (address.args, address.data[:-1]) if address.op == "sum" else ((address,), (1,))
+
+
+def _holds(area: Access, access: Access) -> Term:
+    return within(access.address, access.size, area.address, area.size)
 
 
 def _shares_page(address: Term, area: Access) -> Term:

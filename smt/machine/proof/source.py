@@ -80,6 +80,11 @@ class SourceEnvironment(Environment):
                 pending += value.operands
         return found
 
+    def library_address(self, name: str) -> Term:
+        if all(call.name != name for call in self.source.calls):
+            raise UnsupportedError(f"the library function {name}")
+        return self.global_address(name)
+
     def constant_contents(self, known: Known) -> Memory | None:
         table = self._constants.tables.get(known.number.data)
         return table() if table else None
