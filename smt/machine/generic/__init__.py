@@ -1,0 +1,1 @@
+"""GlobalISel's generic opcodes, which work on typed registers."""
