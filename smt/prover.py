@@ -10,18 +10,23 @@ from backend.ir.model import Function
 from smt import terms as bv
 from smt.ir.behaviour import Behaviour
 from smt.ir.execute import execute
+from smt.ir.run import Guide
 from smt.proof.decide import decide
 from smt.proof.search import Search
 from smt.refinement.functions import check_comparable, refinement
+from smt.refinement.mirror import Follower, Recorder, is_large
 from smt.terms import Term
-from smt.terms.core import forget_terms, without_rewrites
-from smt.terms.solver import UndecidedError
+from smt.terms.core import forget_terms, watched, without_rewrites
+from smt.terms.solver import Budget, UndecidedError
 from smt.verdict import Limits, Status, Verdict
 from smt.witness import Describer
 from smt.world import World
 
 SIDE_QUESTION_SECONDS = 0.25
 """For asking whether a proof was empty, or whether a loop bound covers every execution."""
+
+GRACE_SECONDS = 1.0
+"""Past the budget, for the side questions and for making a witness simple."""
 
 
 class Prover:
@@ -43,21 +48,44 @@ class Prover:
             return source.defined is not bv.TRUE and search.example(source.defined) is None
         return False
 
-    def _start(self) -> tuple[Search, Behaviour]:
+    def _start(self, side: str = "source", guide: Guide | None = None) -> tuple[Search, Behaviour]:
         forget_terms()
         search = Search(World(self.source), plain=self.limits.plain)
-        budget = search.allow(self.limits.timeout)
-        self._started = (
-            search,
-            execute(self.source, search.world, "source", self.limits.unroll, budget),
-        )
+        source = execute(self.source, search.world, side, self.limits.unroll, guide=guide)
+        self._started = search, source
         return self._started
+
+    def _mirrored(self, function: Function, budget: Budget) -> Verdict | None:
+        mirror = Recorder()
+        search, source = self._start("both", mirror)
+        search.budget = budget
+        guide = Follower(mirror, search, source.assumed)
+        target = execute(function, search.world, "both", self.limits.unroll, guide=guide)
+        found = search.first_broken(refinement(search.world, source, target).obligations)
+        import os
+
+        if found and os.environ.get("WHY"):
+            print("   WHY", found.obligation.explain(found.model))
+        return (
+            None
+            if found
+            else coverage(search, source.defined, source.cut | target.cut, self.limits)
+        )
 
     def _check(self, function: Function) -> Verdict:
         check_comparable(self.source, function)
+        budget = Budget.of(self.limits.timeout, self.limits.plain)
+        if not self.limits.plain and is_large(self.source):
+            with suppress(UndecidedError):
+                if verdict := self._mirrored(function, budget.at_most(budget.left * 0.75)):
+                    return verdict
+            import os
+
+            if os.environ.get("WHY"):
+                raise UndecidedError
         search, source = self._start()
-        # A rotated loop meets its header once more or less for the same work.
-        target = execute(function, search.world, "target", self.limits.unroll + 1, search.budget)
+        search.budget = budget
+        target = execute(function, search.world, "target", self.limits.unroll)
         found = decide(search, refinement(search.world, source, target))
         if found is None:
             return coverage(search, source.defined, source.cut | target.cut, self.limits)
@@ -69,7 +97,10 @@ class Prover:
 def guarded(prove: Callable[[], Verdict], limits: Limits) -> Verdict:
     """Run a proof in the encoding that the limits ask for, and name what stopped it."""
     try:
-        with without_rewrites() if limits.plain else nullcontext():
+        with (
+            watched(Budget.of(limits.timeout + GRACE_SECONDS).check),
+            without_rewrites() if limits.plain else nullcontext(),
+        ):
             return prove()
     except UnsupportedError as error:
         return Verdict(Status.UNSUPPORTED, reason=str(error))

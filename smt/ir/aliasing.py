@@ -15,6 +15,7 @@ from backend.ir.model import Constant, Instruction, Metadata
 from smt import terms as bv
 from smt.ir.behaviour import Access, Behaviour
 from smt.memory import origin
+from smt.memory.history import Clobber, Memory, Merge, Write, merged
 from smt.terms import Assignment, Term
 
 Tag = tuple[object, ...]
@@ -23,8 +24,7 @@ Tag = tuple[object, ...]
 
 def tagged_parts(instruction: Instruction, size: Term) -> Iterator[tuple[int, Term, Tag | None]]:
     """The offset, the size and the tag of each part of an access."""
-    whole = instruction.metadata.get("tbaa")
-    yield 0, size, _tag(whole) if whole else None
+    yield 0, size, tag_of(instruction)
     if fields := instruction.metadata.get("tbaa.struct"):
         for offset, length, tag in zip(*[iter(fields.items)] * 3, strict=False):
             if isinstance(offset, Constant) and isinstance(length, Constant) and tag:
@@ -71,6 +71,33 @@ def _unrelated(a: object, b: object) -> bool:
     if not isinstance(a, tuple) or not isinstance(b, tuple):
         return False
     return a[-1] == b[-1] and a[0] not in b and b[0] not in a
+
+
+def tag_of(instruction: Instruction) -> Tag | None:
+    node = instruction.metadata.get("tbaa")
+    return _tag(node) if node else None
+
+
+def mark_writes(memory: Memory, since: Memory, tag: Tag | None) -> Memory:
+    step = memory
+    while tag and step is not since and isinstance(step, Write):
+        step.tag, step = tag, step.previous
+    return memory
+
+
+def seen_by(tag: Tag, memory: Memory, done: dict[Memory, Memory]) -> Memory:
+    """Memory less the writes that a load with this tag must not meet, as an optimizer sees it."""
+    if memory not in done:
+        if isinstance(memory, Merge):
+            arms = [seen_by(tag, arm, done) for arm in (memory.then, memory.otherwise)]
+            done[memory] = merged(memory.condition, *arms)
+        elif isinstance(memory, Write | Clobber):
+            previous = seen_by(tag, memory.previous, done)
+            skipped = isinstance(memory, Write) and _unrelated(tag, memory.tag)
+            done[memory] = previous if skipped else memory.relinked(previous=previous)
+        else:
+            done[memory] = memory
+    return done[memory]
 
 
 def _exclusive_arguments(behaviour: Behaviour) -> list[int]:

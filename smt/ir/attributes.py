@@ -65,6 +65,13 @@ def is_aligned(address: Term, align: int) -> Term:
     return bv.eq(address & (align - 1), 0) if align > 1 else bv.TRUE
 
 
+def is_null(run: Run, pointer: Scalar) -> Term:
+    obj = pointer.origin and origin.object_of(pointer.origin)
+    if obj and obj.op == "const" and obj.data and run.objects.spans(obj, pointer.bits) is bv.TRUE:
+        return bv.FALSE
+    return bv.eq(pointer.bits, 0)
+
+
 def is_dereferenceable(run: Run, pointer: Scalar, size: Term | int) -> Term:
     obj = object_behind(run, pointer)
     return run.objects.contains(obj, pointer.bits, size) & is_alive(run, obj)
@@ -99,13 +106,15 @@ def _constrain(run: Run, value: Scalar, attributes: Attributes) -> Scalar:
         low, high = str(attributes["range"]).split(maxsplit=1)[1].split(",")
         value = _within(value, [(_integer(low), _integer(high))])
     if "nonnull" in attributes:
-        value = value.poisoned_if(bv.eq(value.bits, 0))
+        value = value.poisoned_if(is_null(run, value))
     if "align" in attributes:
         value = value.poisoned_if(~is_aligned(value.bits, int(str(attributes["align"]))))
     if not attributes.keys().isdisjoint(("noundef", "dereferenceable", "dereferenceable_or_null")):
         value = run.settled(value)
     if size := int(str(attributes.get("dereferenceable", 0))):
         run.require(is_dereferenceable(run, value, size))
+        if run.guide:
+            run.guide.learn(run, bv.ne(value.bits, 0))
         if "writable" in attributes:
             run.require(~run.objects.readonly(object_behind(run, value)))
     if size := int(str(attributes.get("dereferenceable_or_null", 0))):

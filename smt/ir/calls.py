@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from math import prod
 
 from backend.errors import UnsupportedError
-from backend.ir.model import Attributes, CallSite, Instruction, Signature
-from backend.ir.types import VOID, PointerType
+from backend.ir.model import Attributes, CallSite, Filler, Instruction, Signature
+from backend.ir.types import VOID
 from smt import terms as bv
 from smt.ir import library
 from smt.ir.attributes import constrained, is_aligned, is_dereferenceable, object_behind
@@ -22,7 +24,7 @@ from smt.ir.run import Run, apply_semantics, semantics
 from smt.memory import origin
 from smt.memory.history import Clobber
 from smt.terms import Term
-from smt.values import Scalar, Value, leaves, scalar
+from smt.values import Scalar, Value, lanewise, leaves, scalar
 
 _PLACES = ("other", "inaccessible")
 _INHERITED = frozenset(
@@ -61,10 +63,43 @@ def call(run: Run, instruction: Instruction, operands: list[Value]) -> Value:
     if declared and not _fits(instruction, declared):
         raise UnsupportedError("a call that does not fit its callee's type or convention")
     arguments = [_passed(run, operands[i], site, declared, i) for i in range(count)]
-    callee = scalar(constant_value(run, declared) if declared else operands[-1])
-    result = _unknown_call(run, instruction, declared, run.settled(callee), arguments)
+    result = None
+    if declared and _is_library_call(site, declared) and not run.flat:
+        result = _library_call(run, instruction, declared.name, arguments)
+    if result is None:
+        callee = scalar(constant_value(run, declared) if declared else operands[-1])
+        result = _unknown_call(run, instruction, declared, run.settled(callee), arguments)
+    if declared and _is_library_call(site, declared):
+        result = constrained(run, result, library.result_attributes(declared.name))
+    for attributes in (site.attributes, declared.attributes if declared else {}):
+        if "allocsize" in attributes:
+            _allocates(run, scalar(result), arguments, str(attributes["allocsize"]))
     result = constrained(run, result, declared.result_attributes if declared else {})
     return constrained(run, result, site.result_attributes)
+
+
+def _library_call(run: Run, call: Instruction, name: str, arguments: list[Value]) -> Value | None:
+    """Printing a literal is one event, whichever function does it, if its result is not used."""
+    output = None if call in run.used else library.printed(run, name, arguments)
+    if output is None:
+        return library.computed(run, call, name, arguments)
+    text, positions = output
+    streams: list[Value] = [scalar(arguments[index]) for index in positions]
+    operands = [*[call.operands[index] for index in positions], call.operands[-1]]
+    plain = replace(call, type=VOID, operands=operands, flags=frozenset())
+    run.doubt(f"the library function {name}")
+    run.escape(streams)
+    _noticed_call(run, plain, f"print {text!r}", None, streams, [], frozenset(["unwind"]), True)
+    return constant_value(run, Filler(call.type, "zeroinitializer"))
+
+
+def _allocates(run: Run, result: Scalar, arguments: list[Value], positions: str) -> None:
+    """The result is null, or has as many bytes as these arguments multiply to."""
+    factors = [scalar(arguments[int(index)]) for index in positions.split(",")]
+    if all(factor.bits.op == "const" and factor.poison is bv.FALSE for factor in factors):
+        size = prod(factor.bits.data for factor in factors)
+        if size < 1 << run.objects.index_width - 1:
+            constrained(run, result, {"dereferenceable_or_null": str(size)})
 
 
 def assume_bundle(run: Run, name: str, operands: list[Value]) -> None:
@@ -109,9 +144,9 @@ def _attribute_sets(site: CallSite, declared: Signature | None, index: int) -> l
     found = list(site.argument_attributes[index : index + 1])
     if declared and index < len(declared.arguments):
         found.append(declared.arguments[index].attributes)
-        is_pointer = isinstance(declared.arguments[index].type, PointerType)
-        if is_pointer and _is_library_call(site, declared):
-            found.append(library.implied_attributes(declared.name, index))
+        if _is_library_call(site, declared):
+            type_ = declared.arguments[index].type
+            found.append(library.argument_attributes(declared.name, index, type_))
     return found
 
 
@@ -129,6 +164,7 @@ def _passed(
     run: Run, value: Value, site: CallSite, declared: Signature | None, index: int
 ) -> Value:
     sets = _attribute_sets(site, declared, index)
+    value = lanewise(partial(run.observed, "argument"), value) if declared else value
     # The first round makes poison of what breaks any set. The second makes that undefined.
     for attributes in sets + sets[:-1]:
         value = constrained(run, value, attributes)
@@ -146,6 +182,8 @@ def _promises(instruction: Instruction, declared: Signature | None) -> frozenset
     found = promises(site.attributes, site.result_attributes, arguments)
     if declared:
         found |= promises(declared.attributes, declared.result_attributes, arguments)
+        if _is_library_call(site, declared):
+            found |= promises(library.function_attributes(declared.name), {}, arguments)
     ranges = (f"initializes {own['initializes']}" for _, own in arguments if "initializes" in own)
     return found.union(ranges)
 
@@ -250,7 +288,7 @@ def _noticed_call(
     run: Run,
     instruction: Instruction,
     name: str,
-    callee: Scalar,
+    callee: Scalar | None,
     arguments: list[Value],
     pointers: list[_Pointer],
     kept: frozenset[str],

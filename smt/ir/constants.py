@@ -7,13 +7,13 @@ from functools import cache
 from backend.errors import UnsupportedError
 from backend.ir import model
 from backend.ir.model import Aggregate, Constant, Filler, Global, Instruction, Opaque, Signature
-from backend.ir.types import OtherType, PointerType
+from backend.ir.types import I8, ArrayType, OtherType, PointerType
 from smt import terms as bv
 from smt.ir.attributes import is_aligned
 from smt.ir.memory import written
 from smt.ir.run import Run, apply_semantics
 from smt.memory import origin
-from smt.memory.history import Memory, Store
+from smt.memory.history import Memory, Store, Text
 from smt.memory.objects import Known
 from smt.memory.typed import Place
 from smt.values import Scalar, Value
@@ -126,5 +126,9 @@ def _initial_contents(run: Run, variable: Global, known: Known) -> Memory:
     if variable.initializer == Filler(variable.content, "zeroinitializer"):
         zero = Scalar(bv.const(0, 8))
         return Store(Memory(), bv.TRUE, known.base, known.number, zero, repeat=known.size)
+    if isinstance(variable.initializer, Aggregate) and isinstance(variable.content, ArrayType):
+        numbers = [each.value for each in variable.initializer.members if isinstance(each, Constant)]
+        if variable.content.element == I8 and len(numbers) == variable.content.count:
+            return Text(known.base, bytes(numbers))
     value = constant_value(run, variable.initializer)
     return written(run, Memory(), Place(known.base, known.number), variable.content, value)

@@ -68,7 +68,7 @@ def event(
     for deed, done in (("unwind", halts & world.unwinds), ("diverge", halts & ~world.unwinds)):
         if deed in binding:
             run.require(~done)
-    state.calls += 1
+    state.calls, state.passed = state.calls + 1, state.passed | {state.calls}
     if "return" in promises:
         run.require(bv.FALSE)
         run.guard = bv.FALSE

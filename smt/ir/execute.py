@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from backend.errors import UnsupportedError
 from backend.ir import model
@@ -15,10 +16,9 @@ from smt.ir.calls import assume_bundle, call
 from smt.ir.constants import constant_value
 from smt.ir.pointers import capture
 from smt.ir.promises import initialized_offsets
-from smt.ir.run import Run, State, apply_semantics
+from smt.ir.run import Guide, Run, State, apply_semantics
 from smt.ir.stack import scoped_allocas
 from smt.terms import Term
-from smt.terms.solver import Budget
 from smt.values import Scalar, Value, choose, lanewise, leaves, scalar
 from smt.world import MAX_LEAVES, World
 
@@ -28,16 +28,22 @@ Edge = tuple[Block, Term]
 
 
 def execute(
-    function: Function, world: World, side: str, unroll: int, budget: Budget, *, flat: bool = False
+    function: Function,
+    world: World,
+    side: str,
+    unroll: int,
+    budget=None,
+    *,
+    flat: bool = False,
+    guide: Guide | None = None,
 ) -> Behaviour:
-    """`side` keeps the choices of this run apart from those of the other."""
-    return _Execution(Run(function, world, side, flat=flat), budget).behaviour(unroll)
+    """`side` names this run's choices, to keep them apart from those of the other."""
+    return _Execution(Run(function, world, side, flat=flat, guide=guide)).behaviour(unroll)
 
 
 class _Execution:
-    def __init__(self, run: Run, budget: Budget) -> None:
+    def __init__(self, run: Run) -> None:
         self.run = run
-        self.budget = budget
         self.returns: list[tuple[Term, tuple[Value, State]]] = []
         self.local_to = _block_locals(run.function)
 
@@ -86,7 +92,6 @@ class _Execution:
         return lanewise(run.choices.use, value) if run.choices.any_undef else value
 
     def _step(self, block: Block, guard: Term, state: State) -> Iterator[tuple[Block, Term, State]]:
-        self.budget.check()
         run = self.run
         run.guard, run.state = guard, state
         *body, terminator = block.instructions
@@ -96,7 +101,7 @@ class _Execution:
             run.seen.trace.append((run.guard, instruction, state.values[instruction]))
             if run.guard is bv.FALSE:
                 return
-        run.instruction, run.choices.place = terminator, f"{block.name} {terminator.opcode}"
+        run.visit(terminator)
         annotated(run, terminator, [])
         conditions: dict[Block, Term] = {}
         for successor, condition in self._edges(terminator):
@@ -109,8 +114,7 @@ class _Execution:
 
     def _execute(self, instruction: Instruction) -> Value:
         run, operands = self.run, instruction.operands
-        run.instruction = instruction
-        run.choices.place = instruction.name if not instruction.name.isdigit() else ""
+        run.visit(instruction)
         if instruction.opcode != "call":
             value = apply_semantics(run, instruction, [self._operand(each) for each in operands])
         else:
@@ -127,10 +131,11 @@ class _Execution:
         for phi in successor.instructions:
             if phi.opcode != "phi":
                 break
-            self.run.choices.place = f"{phi.name} from {block.name}"
+            self.run.visit(phi)
             if phi.flags:
                 raise UnsupportedError("fast-math flags")
-            values[phi] = self._operand(phi.operands[phi.blocks.index(block)])
+            value = self._operand(phi.operands[phi.blocks.index(block)])
+            values[phi] = lanewise(partial(self.run.observed, "phi"), value)
         return values
 
     def _edges(self, terminator: Instruction) -> list[Edge]:
@@ -146,10 +151,10 @@ class _Execution:
             case "br", []:
                 return [(blocks[0], bv.TRUE)]
             case "br", [Scalar() as test]:
-                taken = run.settled(test).bits
+                taken = run.settled(run.observed("branch", test)).bits
                 return [(blocks[0], taken), (blocks[1], ~taken)]
             case "switch", [Scalar() as subject, *cases]:
-                bits = run.settled(subject).bits
+                bits = run.settled(run.observed("branch", subject)).bits
                 hits = [bv.eq(bits, scalar(case).bits) for case in cases]
                 return list(zip(blocks, [~bv.any_of(hits), *hits], strict=True))
             case "indirectbr", [Scalar() as address]:

@@ -1,12 +1,22 @@
 """The C library's functions, whose meaning compilers know and use.
 
-We treat them as unknown functions, which can prove a pass but cannot refute it. What the C
-standard says of their pointer arguments is stated, since passes write it down as attributes.
+Most are treated as unknown functions, which can prove a pass but cannot refute it. On top of that
+comes what the C standard says about those that passes rewrite all the time: the string functions
+and the output functions, where they are given a literal.
 """
+
+from __future__ import annotations
 
 import re
 
-from backend.ir.model import Attributes
+from backend.ir.model import Attributes, Instruction
+from backend.ir.types import IntType, PointerType, Type
+from smt import terms as bv
+from smt.ir.memory import copy_bytes
+from smt.ir.run import Run
+from smt.memory import origin
+from smt.memory.history import Text
+from smt.values import Scalar, Value
 
 _NAMES = re.compile(
     r"""
@@ -26,18 +36,86 @@ _NAMES = re.compile(
     re.VERBOSE,
 )
 
-_STRING_ARGUMENTS = {
-    **dict.fromkeys(("strlen", "strchr", "strrchr", "printf", "puts"), (0,)),
-    **dict.fromkeys(("strcmp", "strcpy", "stpcpy", "strcat", "strstr", "sprintf"), (0, 1)),
-}
-"""The arguments of which each call touches at least one byte."""
-
 _TOUCHED: Attributes = {"noundef": "", "nonnull": "", "dereferenceable": "1"}
+_USED: Attributes = {"noundef": "", "nocapture": ""}
+_READ: Attributes = {**_USED, "readonly": ""}
+
+_POINTER_ARGUMENTS: dict[str, tuple[Attributes, ...]] = {
+    **dict.fromkeys(("strlen", "strchr", "strrchr"), (_TOUCHED,)),
+    **dict.fromkeys(("strcmp", "strcpy", "stpcpy", "strcat", "strstr", "sprintf"), (_TOUCHED,) * 2),
+    **dict.fromkeys(("printf", "puts"), ({**_TOUCHED, **_READ},)),
+    "fwrite": (_READ, _USED, _USED, _USED),
+    "fputs": (_READ, _USED),
+    "fputc": (_USED, _USED),
+}
+"""What the standard says of their arguments, which passes write down as attributes."""
+
+_OUTPUT_FUNCTIONS = ("printf", "puts", "putchar", "fprintf", "fwrite", "fputs", "fputc")
 
 
 def is_library_function(name: str) -> bool:
     return _NAMES.fullmatch(name) is not None
 
 
-def implied_attributes(name: str, index: int) -> Attributes:
-    return _TOUCHED if index in _STRING_ARGUMENTS.get(name, ()) else {}
+def argument_attributes(name: str, index: int, type_: Type) -> Attributes:
+    known = _POINTER_ARGUMENTS.get(name, ())
+    if index < len(known) and isinstance(type_, PointerType):
+        return known[index]
+    return {"noundef": ""} if name in _OUTPUT_FUNCTIONS else {}
+
+
+def function_attributes(name: str) -> Attributes:
+    return {"nounwind": "", "nofree": ""} if name in _OUTPUT_FUNCTIONS else {}
+
+
+def result_attributes(name: str) -> Attributes:
+    return {"noundef": ""} if name in _OUTPUT_FUNCTIONS else {}
+
+
+def computed(run: Run, call: Instruction, name: str, arguments: list[Value]) -> Value | None:
+    """Run a string function on a literal. None for any other call."""
+    match name, arguments, call.type:
+        case "strlen", [string], IntType(width) if (text := _string(run, string)) is not None:
+            return Scalar(bv.const(len(text), width))
+        case "strcpy", [Scalar(origin=bv.Term()) as to, Scalar() as string], _ if (
+            call.type == call.operands[0].type and (text := _string(run, string)) is not None
+        ):
+            copy_bytes(run, call, to, string, bv.like(to.bits, len(text) + 1))
+            return to
+    return None
+
+
+def printed(run: Run, name: str, arguments: list[Value]) -> tuple[bytes, list[int]] | None:
+    """The literal text that an output function writes, and the position of its stream, if any."""
+    match name, arguments:
+        case "puts", [string] if (text := _string(run, string)) is not None:
+            return text + b"\n", []
+        case "putchar", [Scalar(bv.Term(op="const", data=code), bv.FALSE)]:
+            return bytes([code & 0xFF]), []
+        case ("printf", [string]) | ("fprintf", [_, string]) if text := _string(run, string):
+            return None if b"%" in text else (text, [0] if name == "fprintf" else [])
+        case "fputs", [string, _] if text := _string(run, string):
+            return text, [1]
+        case "fputc", [Scalar(bv.Term(op="const", data=code), bv.FALSE), _]:
+            return bytes([code & 0xFF]), [1]
+        case "fwrite", [string, Scalar(size, bv.FALSE), Scalar(count, bv.FALSE), _]:
+            length = size.data * count.data if size.op == count.op == "const" else 0
+            text = _literal(run, string)
+            return (text[:length], [3]) if 0 < length <= len(text) else None
+    return None
+
+
+def _literal(run: Run, pointer: Value) -> bytes:
+    """The bytes from the pointer to the end of its constant string, if it points into one."""
+    if not isinstance(pointer, Scalar) or not pointer.origin or pointer.poison is not bv.FALSE:
+        return b""
+    obj = origin.object_of(pointer.origin)
+    memory = run.tables[obj.data]() if obj.op == "const" and obj.data in run.tables else None
+    if not isinstance(memory, Text) or (offset := pointer.bits - memory.address).op != "const":
+        return b""
+    return memory.data[offset.data :]
+
+
+def _string(run: Run, pointer: Value) -> bytes | None:
+    text, terminator, _ = _literal(run, pointer).partition(b"\0")
+    return text if terminator else None

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import count, islice
 
 from backend.errors import UnsupportedError
 from backend.ir.model import Instruction
 from backend.ir.types import VOID, PointerType, Type, members_of
 from smt import terms as bv
 from smt.ir.aggregates import reinterpreted
-from smt.ir.aliasing import tagged_parts
+from smt.ir.aliasing import mark_writes, seen_by, tag_of, tagged_parts
 from smt.ir.attributes import is_aligned, is_alive, object_behind
 from smt.ir.behaviour import Access
 from smt.ir.events import volatile_event
@@ -17,11 +19,14 @@ from smt.ir.intrinsics import family_of
 from smt.ir.pointers import capture, promised_not_to
 from smt.ir.run import Run, semantics
 from smt.memory import origin, typed
-from smt.memory.history import Copy, Memory, Source, Store, merged
+from smt.memory.history import Copy, Memory, Plane, Source, Store, merged
 from smt.memory.typed import Place
 from smt.terms import Term
-from smt.values import Scalar, Value, leaves, members, scalar
+from smt.values import Scalar, Value, lanewise, leaves, members, scalar
 from smt.world import scalar_width
+
+SHORT_COPY = 8
+"""Passes turn a copy of so few constant bytes into a store, and so do we."""
 
 
 @semantics("load")
@@ -29,12 +34,15 @@ def load(run: Run, instruction: Instruction, pointer: Value) -> Value:
     place = _typed_access(run, instruction, scalar(pointer), instruction.type, writes=False)
     if "volatile" in instruction.flags and not run.flat:
         return volatile_event(run, instruction, instruction.type, [pointer])
-    return _read(run, _contents(run, place.obj), place, instruction.type)
+    memory = contents(run, place.obj)
+    if not run.flat and (tag := tag_of(instruction)):
+        memory = seen_by(tag, memory, run.views[tag])
+    return _read(run, memory, place, instruction.type)
 
 
 @semantics("store")
 def store(run: Run, instruction: Instruction, value: Value, pointer: Value) -> Value:
-    type_ = instruction.operands[0].type
+    type_, value = instruction.operands[0].type, lanewise(partial(run.observed, "stored"), value)
     place = _typed_access(run, instruction, scalar(pointer), type_, writes=True)
     if "volatile" in instruction.flags and not run.flat:
         volatile_event(run, instruction, VOID, [pointer, value])
@@ -44,7 +52,9 @@ def store(run: Run, instruction: Instruction, value: Value, pointer: Value) -> V
         elif leaf.origin:
             run.seen.compared.append(leaf.origin)
     run.keep_in(scalar(pointer), value)
-    run.state.memory = written(run, run.state.memory, place, type_, value)
+    before = run.state.memory
+    after = written(run, before, place, type_, value)
+    run.state.memory = mark_writes(after, before, tag_of(instruction))
     return []
 
 
@@ -63,16 +73,39 @@ def fill(run: Run, call: Instruction, to: Value, byte: Value, length: Value, fla
 @semantics("llvm.memcpy", "llvm.memcpy.inline", "llvm.memmove")
 def copy(run: Run, call: Instruction, to: Value, src: Value, length: Value, flag: Value) -> Value:
     size = _length(run, length, flag)
-    start = _access(run, call, scalar(src), size, writes=False)
-    place = _access(run, call, scalar(to), size, writes=True)
-    if family_of(call) != "memmove":
+    copy_bytes(run, call, scalar(to), scalar(src), size, may_overlap=family_of(call) == "memmove")
+    return []
+
+
+def copy_bytes(
+    run: Run, call: Instruction, to: Scalar, source: Scalar, size: Term, *, may_overlap: bool = False
+) -> None:
+    start = _access(run, call, source, size, writes=False)
+    place = _access(run, call, to, size, writes=True)
+    constant = start.obj.op == "const" and start.obj.data in run.tables
+    if not may_overlap and not constant:
         gap = place.address - start.address
         apart = bv.eq(gap, 0) | bv.ule(size, gap) & bv.ule(size, -gap)
         run.require(apart | bv.ne(place.obj, start.obj))
-    run.keep_in(scalar(to), run.held_in(scalar(src)))
-    source = Source(_contents(run, start.obj), start.address, start.obj)
-    run.state.memory = Copy(run.state.memory, run.running, place.address, place.obj, size, source)
-    return []
+    run.keep_in(to, run.held_in(source))
+    state, memory = run.state, contents(run, start.obj)
+    if constant and size.op == "const" and 0 < size.data <= SHORT_COPY:
+        text = list(islice(constant_bytes(memory, start), size.data))
+        if len(text) == size.data:
+            bits = Scalar(bv.const(int.from_bytes(text, "little"), 8 * size.data))
+            state.memory = Store(state.memory, run.running, place.address, place.obj, bits)
+            return
+    origin_ = Source(memory, start.address, start.obj)
+    state.memory = Copy(state.memory, run.running, place.address, place.obj, size, origin_)
+
+
+def constant_bytes(memory: Memory, start: Place) -> Iterator[int]:
+    """The bytes from here on, for as long as they are plain numbers."""
+    for offset in count():
+        bits, *flags = (memory.read(plane, start.address + offset, start.obj) for plane in Plane)
+        if bits.op != "const" or any(flag.op != "const" or flag.data for flag in flags):
+            return
+        yield bits.data
 
 
 def written(run: Run, memory: Memory, place: Place, type_: Type, value: Value) -> Memory:
@@ -102,19 +135,19 @@ def _read(run: Run, memory: Memory, place: Place, type_: Type) -> Value:
     return [_read(run, memory, place.plus(offset), member) for offset, member in places]
 
 
-def _contents(run: Run, obj: Term) -> Memory:
+def contents(run: Run, obj: Term) -> Memory:
     """Where to read the object: a constant global has a memory of its own."""
     if obj.op == "const":
         return run.tables[obj.data]() if obj.data in run.tables else run.state.memory
     if obj.op == "ite" and run.tables:
-        return merged(obj.args[0], *[_contents(run, arm) for arm in obj.args[1:]])
+        return merged(obj.args[0], *[contents(run, arm) for arm in obj.args[1:]])
     return run.state.memory
 
 
 def _length(run: Run, length: Value, volatile: Value) -> Term:
     if scalar(volatile).bits is not bv.FALSE and not run.flat:
         raise UnsupportedError("a volatile memory intrinsic")
-    bits = run.settled(scalar(length)).bits
+    bits = run.settled(run.observed("length", scalar(length))).bits
     size = bv.zext(bits, run.objects.width)
     run.require(bv.eq(bv.zext(size, bits.width), bits))
     return size
@@ -137,11 +170,13 @@ def _access(
 ) -> Place:
     """Require that the bytes may be touched. An access of no bytes requires nothing."""
     outer, run.guard = run.guard, run.guard & bv.ne(size, 0)
-    pointer = run.settled(pointer)
+    pointer = run.settled(run.observed("address", pointer))
     obj = object_behind(run, pointer)
     length = size.data if size.op == "const" and size.data else size
     run.require(run.objects.contains(obj, pointer.bits, length))
     run.require(is_alive(run, obj))
+    if run.guide:
+        run.guide.learn(run, bv.ne(pointer.bits, 0))
     if writes:
         run.require(~run.objects.readonly(obj))
     if run.promises:

@@ -47,17 +47,19 @@ def _element_pointer(run: Run, gep: Instruction, base: Scalar, *indices: Scalar)
     assert gep.element
     width, inbounds = run.objects.index_width, "inbounds" in gep.flags
     signs = [sign for sign, flag in (("s", "nusw"), ("u", "nuw")) if flag in gep.flags]
-    signs += ["s"] if inbounds and "s" not in signs else []
     poison = [base.poison, *[index.poison for index in indices]]
     start, total = bv.trunc(base.bits, width), bv.const(0, width)
     addresses = [base.bits]
     for index, stride in _steps(run.layout, gep.element, [index.bits for index in indices]):
         scaled = bv.sext(index, width) * stride
-        for sign in signs:
+        if inbounds:
+            # Inside one object nothing wraps, but for a step backwards, which `nuw` forbids.
+            poison += _scaling_wraps("s", index, stride, width)
+            if "u" in signs and (stride or index.width > width):
+                poison.append(bv.sign_bit(index))
+        for sign in () if inbounds else signs:
             poison += _scaling_wraps(sign, index, stride, width)
-            # Staying inside one object already rules out the signed wraps.
-            if sign == "u" or not inbounds:
-                poison += _step_wraps(sign, start + total, total, scaled)
+            poison += _step_wraps(sign, start + total, total, scaled)
         total += scaled
         addresses.append(bv.insert(base.bits, start + total, 0))
     if inbounds:
@@ -65,6 +67,9 @@ def _element_pointer(run: Run, gep: Instruction, base: Scalar, *indices: Scalar)
         if moves is not bv.FALSE:
             obj = object_behind(run, base, or_past_end=True)
             poison.append(moves & ~bv.all_of([run.objects.spans(obj, at) for at in addresses]))
+            if run.guide:
+                off_null = bv.ne(base.bits, 0) & bv.ne(addresses[-1], 0)
+                run.guide.learn(run, bv.any_of([*poison, ~moves, off_null]))
     return Scalar(addresses[-1], bv.any_of(poison), base.origin)
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from functools import cached_property
+from typing import Protocol, TypeVar
 
 from backend.errors import UnsupportedError
 from backend.ir import model
@@ -60,6 +61,8 @@ class State:
     """The number of events so far."""
     freeing_calls: Term
     """That number as it stood after the last call that may free memory."""
+    passed: frozenset[Term] = frozenset()
+    """Earlier values of `calls` on every path to here."""
     live: dict[int, Term] = field(default_factory=dict)
     escaped: dict[int, Term] = field(default_factory=dict)
     """The local objects that callees may know."""
@@ -82,6 +85,7 @@ class State:
             merged(condition, self.memory, other.memory),
             bv.ite(condition, self.calls, other.calls),
             bv.ite(condition, self.freeing_calls, other.freeing_calls),
+            self.passed & other.passed,
             either(self.live, other.live),
             either(self.escaped, other.escaped),
             self.unwritten | other.unwritten,
@@ -91,14 +95,36 @@ class State:
         return replace(self, values=values)
 
 
+class Guide(Protocol):
+    """Looks on while a function runs."""
+
+    def observe(self, run: Run, role: str, value: Scalar) -> Scalar:
+        """Sees each value that is made use of, and may put another in its place."""
+
+    def settles(self, run: Run, condition: Term) -> bool:
+        """Sees each requirement, and may show that it need not be stated."""
+
+    def learn(self, run: Run, fact: Term) -> None:
+        """Sees what follows from the requirements and the world's axioms."""
+
+
 class Run:
-    def __init__(self, function: Function, world: World, side: str, *, flat: bool = False) -> None:
+    def __init__(
+        self,
+        function: Function,
+        world: World,
+        side: str,
+        *,
+        flat: bool = False,
+        guide: Guide | None = None,
+    ) -> None:
         """With `flat`, volatile accesses are plain ones, as they are in machine code."""
         self.function = function
         self.layout = function.layout
         self.world = world
         self.objects = world.objects
         self.flat = flat
+        self.guide = guide
         self.choices = Choices(side)
         self.seen = Behaviour(function, self.choices, world.memory)
         self.promises = promises_of(function.signature)
@@ -110,6 +136,8 @@ class Run:
         self.scoped: set[model.Value] = set()
         self.tables: dict[int, Callable[[], Memory]] = {}
         """The contents of the constant globals, by object."""
+        self.views: defaultdict[object, dict[Memory, Memory]] = defaultdict(dict)
+        """Each state of memory as the loads with one `!tbaa` tag see it."""
         self.allocations: Counter[Hashable] = Counter()
         self._holds: defaultdict[int, list[Scalar]] = defaultdict(list)
 
@@ -120,9 +148,23 @@ class Run:
             return self.guard
         return self.guard & bv.ule(self.state.calls, self.world.returning_calls)
 
+    @cached_property
+    def used(self) -> set[model.Value]:
+        uses = (use for instruction in self.function.instructions() for use in instruction.uses())
+        return {use for use in uses if isinstance(use, Instruction)}
+
+    def visit(self, instruction: Instruction) -> None:
+        """Passes renumber unnamed values, so such a place is known by its path condition instead."""
+        self.instruction, name = instruction, instruction.name
+        unnamed = not name or name.isdigit()
+        self.choices.place = f"{instruction.opcode} {self.guard.serial}" if unnamed else name
+
+    def observed(self, role: str, value: Scalar) -> Scalar:
+        return self.guide.observe(self, role, value) if self.guide else value
+
     def require(self, condition: Term) -> None:
         """Behaviour is undefined if execution gets here and the condition is false."""
-        if condition is not bv.TRUE:
+        if condition is not bv.TRUE and not (self.guide and self.guide.settles(self, condition)):
             running = self.running
             condition = condition if running is bv.TRUE else ~running | condition
             self.seen.requirements.append((condition, self.instruction))

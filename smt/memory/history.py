@@ -7,6 +7,7 @@ are its own, wherever it lies.
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from enum import Enum
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ class Memory:
     may_hold_undef = False
 
     def __init__(self) -> None:
+        self._version: Term | None = None
         self._bytes: dict[tuple[Plane, Term, Term], Term] = {}
 
     def read(self, plane: Plane, address: Term, obj: Term) -> Term:
@@ -50,7 +52,19 @@ class Memory:
         return None
 
     def version(self) -> Term:
-        """A term that is equal for equal histories."""
+        """A term that is the same for two histories only if they hold the same bytes."""
+        self._version = self._version or self._identify()
+        return self._version
+
+    def relinked(self, **links: Memory) -> Memory:
+        """The same step, after another past."""
+        if all(getattr(self, name) is link for name, link in links.items()):
+            return self
+        twin = copy(self)
+        vars(twin).update(links, _bytes={}, _version=None)
+        return twin
+
+    def _identify(self) -> Term:
         return bv.const(0, VERSION_WIDTH)
 
     def _read(self, plane: Plane, address: Term, obj: Term) -> Term:
@@ -68,8 +82,31 @@ def _arbitrary(plane: Plane, *place: Term) -> Term:
     return bv.apply(plane.value if len(place) == 1 else f"call {plane.value}", width, *place)
 
 
+class Text(Memory):
+    """The bytes of a constant string."""
+
+    def __init__(self, address: Term, data: bytes) -> None:
+        super().__init__()
+        self.address = address
+        self.data = data
+
+    def _read(self, plane: Plane, address: Term, obj: Term) -> Term:
+        if plane is not Plane.BITS:
+            return origin.nothing() if plane is Plane.ORIGIN else bv.FALSE
+        offset = address - self.address
+        if offset.op == "const" and offset.data < len(self.data):
+            return bv.const(self.data[offset.data], 8)
+        byte = _arbitrary(plane, address)
+        for index, value in enumerate(self.data):
+            byte = bv.ite(bv.eq(offset, index), bv.const(value, 8), byte)
+        return byte
+
+
 class Write(Memory):
     """Memory after `size` bytes were written. `guard` is the path condition of the write."""
+
+    tag: object = None
+    """What type-based alias analysis knows of it."""
 
     def __init__(self, previous: Memory, guard: Term, address: Term, obj: Term, size: Term) -> None:
         super().__init__()
@@ -94,7 +131,7 @@ class Write(Memory):
             return None
         return self.previous.stored_at(address, obj, size)
 
-    def version(self) -> Term:
+    def _identify(self) -> Term:
         parts = (self.previous.version(), self.address, self.obj, self.size, *self._contents())
         name = f"{type(self).__name__} {[part.width for part in parts]}"
         return bv.apply(name, VERSION_WIDTH, *parts)
@@ -258,8 +295,10 @@ class Clobber(Memory):
         untouched = self.affects(obj) is bv.FALSE
         return self.previous.stored_at(address, obj, size) if untouched else None
 
-    def version(self) -> Term:
-        return bv.apply("Clobber", VERSION_WIDTH, self.previous.version(), self.ordinal)
+    def _identify(self) -> Term:
+        anything = bv.var("any object", origin.OBJECT_WIDTH)
+        effect = self.affects(anything), self.reachable(anything)
+        return bv.apply("Clobber", VERSION_WIDTH, self.previous.version(), self.ordinal, *effect)
 
     def _read(self, plane: Plane, address: Term, obj: Term) -> Term:
         hit = self.affects(obj)
@@ -280,12 +319,9 @@ class Merge(Memory):
         self.then = then
         self.otherwise = otherwise
         self.may_hold_undef = then.may_hold_undef or otherwise.may_hold_undef
-        self._version: Term | None = None
 
-    def version(self) -> Term:
-        if self._version is None:
-            self._version = bv.ite(self.condition, self.then.version(), self.otherwise.version())
-        return self._version
+    def _identify(self) -> Term:
+        return bv.ite(self.condition, self.then.version(), self.otherwise.version())
 
     def _read(self, plane: Plane, address: Term, obj: Term) -> Term:
         then, otherwise = self.then, self.otherwise

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import count
+
 from smt import terms as bv
 from smt.terms import Term
 from smt.terms.core import subterms
@@ -29,12 +31,29 @@ def is_opaque(term: Term) -> bool:
     return term.op == "apply" or is_product(term)
 
 
+class Leaves(dict[Term, int]):
+    """The variables and opaque terms in each term, as a set of bits."""
+
+    def __init__(self) -> None:
+        self._numbers = count()
+
+    def __missing__(self, term: Term) -> int:
+        leaves = 0
+        if term.op == "var" or is_opaque(term):
+            leaves = 1 << next(self._numbers)
+        else:
+            for arg in term.args:
+                leaves |= self[arg]
+        self[term] = leaves
+        return leaves
+
+
 class Context:
     """A premise, of which each query takes only the facts that speak of its own unknowns."""
 
-    def __init__(self, premise: Term) -> None:
+    def __init__(self, premise: Term, leaves: Leaves) -> None:
         self.premise = premise
-        self._leaves: dict[Term, int] = {}
+        self._leaves = leaves
 
     def implies(self, claim: Term, budget: Budget) -> bool:
         """Whether the claim follows, even with products and unknown functions hidden."""
@@ -42,19 +61,6 @@ class Context:
         return impossible(formula, set(filter(is_opaque, subterms([formula]))), budget)
 
     def about(self, claim: Term) -> Term:
-        outside = ~self._leaves_of(claim)
+        outside = ~self._leaves[claim]
         facts = bv.conjuncts(self.premise)
-        return bv.all_of([fact for fact in facts if not self._leaves_of(fact) & outside])
-
-    def _leaves_of(self, term: Term) -> int:
-        """The variables and opaque terms in it, as a set of bits."""
-        leaves = self._leaves.get(term)
-        if leaves is None:
-            leaves = 0
-            if term.op == "var" or is_opaque(term):
-                leaves = 1 << len(self._leaves)
-            else:
-                for arg in term.args:
-                    leaves |= self._leaves_of(arg)
-            self._leaves[term] = leaves
-        return leaves
+        return bv.all_of([fact for fact in facts if not self._leaves[fact] & outside])

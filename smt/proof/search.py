@@ -9,7 +9,7 @@ from itertools import islice
 from random import Random
 
 from smt import terms as bv
-from smt.proof.context import Context
+from smt.proof.context import Context, Leaves
 from smt.proof.facts import Facts
 from smt.proof.problem import Counterexample, Goal, Obligation
 from smt.proof.sweep import sweep
@@ -30,6 +30,7 @@ class Search:
         self.world = world
         self.plain = plain
         self.budget = Budget.of(0)
+        self.leaves = Leaves()
         self._proved: set[Goal] = set()
         self._facts: dict[Term, Facts] = {}
         self._swept: dict[Goal, Term] = {}
@@ -56,6 +57,18 @@ class Search:
             if model := self._break(obligation, self.budget, quick=False):
                 return Counterexample(model, obligation)
         return None
+
+    def holds(self, goal: Goal, seconds: float) -> bool:
+        """Whether the goal is proved within a small part of the budget."""
+        whole = self.budget
+        whole.check()
+        self.budget = whole.at_most(seconds)
+        try:
+            return self._break_goal(goal, self.budget, quick=True) is None
+        except UndecidedError:
+            return False
+        finally:
+            self.budget = whole
 
     def example(self, formula: Term, budget: Budget | None = None) -> Assignment | None:
         """A real world in which the formula holds. Samples are tried before the solver."""
@@ -124,7 +137,7 @@ class Search:
         violation = goal[0] & ~goal[1]
         if self.plain:
             return self.solve(violation, budget)
-        context = Context(self._facts[goal[0]].premise)
+        context = Context(self._facts[goal[0]].premise, self.leaves)
         if goal not in self._swept and not context.implies(claim, budget.at_most(GLANCE_SECONDS)):
             if model := self._sampled(violation):
                 return model

@@ -36,6 +36,8 @@ class MemoryComparison:
     def obligation(
         self, when: Term, region: Region, old: Memory, new: Memory, at: str
     ) -> Obligation:
+        if old.version() is new.version() and not self.target.choices.any_undef:
+            return Obligation(Kind.MEMORY, bv.TRUE, bv.TRUE, lambda _: ("", ""))
         address, obj = self.probe(region)
         a, b = _byte(old, address, obj), _byte(new, address, obj)
         undefs = [memory.read(Plane.UNDEF, address, obj) for memory in (old, new)]

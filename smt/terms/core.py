@@ -14,7 +14,10 @@ from smt.terms.meaning import MEANING
 # Rewrites and memory reads recurse along chains as long as the function.
 sys.setrecursionlimit(max(sys.getrecursionlimit(), 20_000))
 
+TERMS_BETWEEN_CHECKS = 2048
+
 _serials = count()
+_watch: list[Callable[[], None]] = [lambda: None]
 
 
 class Term:
@@ -108,7 +111,10 @@ def make(op: str, width: int, args: tuple[Term, ...], data: Any = None) -> Term:
     key = (op, width, args, data)
     term = _terms.get(key)
     if term is None:
-        term = _terms[key] = _normalise(Term(op, width, args, data))
+        term = Term(op, width, args, data)
+        if not term.serial % TERMS_BETWEEN_CHECKS:
+            _watch[0]()
+        term = _terms[key] = _normalise(term)
     return term
 
 
@@ -134,6 +140,16 @@ def forget_terms() -> None:
     _terms.clear()
     _constants.clear()
     _constants.update({(0, 1): FALSE, (1, 1): TRUE})
+
+
+@contextmanager
+def watched(check: Callable[[], None]) -> Iterator[None]:
+    """Call `check` now and then while terms are built, so that it can stop work that takes too long."""
+    outer, _watch[0] = _watch[0], check
+    try:
+        yield
+    finally:
+        _watch[0] = outer
 
 
 @contextmanager
