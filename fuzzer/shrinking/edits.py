@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from backend.ir import edit
 from backend.ir.model import Argument, Constant, Function, Global, Instruction, Value
-from backend.ir.types import I1, I8, I16, I32, I64, VOID, IntType, Type
+from backend.ir.types import I1, I8, I16, I32, I64, PTR, VOID, IntType, Type
 from backend.ir.vocabulary import TERMINATORS
 from fuzzer.shrinking.rewriting import Edit, values_of, zero
 
@@ -69,14 +69,29 @@ def _runs(function: Function) -> Iterator[Edit]:
 
 
 def _results(function: Function) -> Iterator[Edit]:
-    """Return sooner: an inner value in place of the effects after it, or nothing."""
+    """Return sooner: an inner value, without or with the effects after it, or nothing."""
     for block in function.blocks:
         *body, last = block.instructions
         for position, node in enumerate(body):
             if node.type != VOID:
                 effects = dict.fromkeys(each for each in body[position:] if each.type == VOID)
                 yield effects | {last: Instruction("ret", VOID, [node])}
+                yield {last: Instruction("ret", VOID, [node])}
         yield {last: Instruction("ret", VOID, [])}
+
+
+def _exposures(function: Function) -> Iterator[Edit]:
+    """Where two values meet, store one and return the other, in place of all that follows."""
+    for block in function.blocks:
+        *body, last = block.instructions
+        for position, node in enumerate(body):
+            inner = [operand for operand in node.operands if isinstance(operand, Instruction)]
+            if len(inner) == 2 and node.opcode != "phi":
+                output = Argument(PTR, edit.FreshNames(function)("out"))
+                yield dict.fromkeys(body[position:]) | {
+                    node: Instruction("store", VOID, [inner[0], output], align=1),
+                    last: Instruction("ret", VOID, [inner[1]]),
+                }
 
 
 def _removals(function: Function) -> Iterator[Edit]:
@@ -205,6 +220,7 @@ FAMILIES: tuple[Callable[[Function], Iterator[Edit]], ...] = (
     _branches,
     _runs,
     _results,
+    _exposures,
     _removals,
     _shortcuts,
     _addresses,

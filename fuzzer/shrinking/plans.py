@@ -9,8 +9,8 @@ from itertools import count
 from backend.ir.model import Function
 from backend.ir.printer import print_module
 from fuzzer.shrinking.reducer import StillFails, size_of
-from fuzzer.strategies.drawing import RUN_LENGTH, Plan, interpreter, run
-from fuzzer.strategies.recipe import Recipe
+from fuzzer.strategies.drawing import RUN_LENGTH, Plan, build, run
+from fuzzer.strategies.recipe import Case, Recipe
 
 
 class _StillFailsError(Exception):
@@ -26,7 +26,7 @@ def shrink(
 ) -> Function:
     """The smallest failing function that Hypothesis reaches from case `index` of a batch."""
     deadline = time.monotonic() + seconds
-    build, (number, position) = interpreter(recipe, seed), divmod(index, RUN_LENGTH)
+    case, (number, position) = Case.of(recipe, seed, index), divmod(index, RUN_LENGTH)
     visits = count()
     failing: list[Function] = []
     verdicts: dict[str, bool] = {}  # Many plans give the same function.
@@ -34,7 +34,7 @@ def shrink(
     def visit(plan: Plan) -> None:
         if not failing and next(visits) < position:
             return
-        function = build(plan)
+        function = build(case, plan)
         function.signature.name = f"f{index}"
         text = print_module([function], recipe.release)
         if text not in verdicts:

@@ -42,27 +42,28 @@ def rewritten(function: Function, change: Edit) -> Function:
     twins = dict(zip(values_of(function), values_of(copy), strict=True))
     blocks = dict(zip(function.blocks, copy.blocks, strict=True))
     replacements: dict[Value, Value] = {}
-    gone, inputs = set(), []
+    gone: set[Value] = set()
+    inputs: list[Value] = []
     for old, new in change.items():
         target = twins[old]
         if new is not None and type(new) is type(old) and new not in twins:
             _overwrite(target, new)
             if isinstance(target, Instruction):
+                inputs += target.operands
                 edit.substitute(target, twins)
                 target.blocks = [blocks[block] for block in target.blocks]
             continue
         gone.add(target)
         if new is not None:
             replacements[target] = twins.get(new, new)
-            if isinstance(new, Argument) and new not in twins:
-                inputs.append(new)
+            inputs.append(new)
     for block in copy.blocks:
         block.instructions = [node for node in block.instructions if node not in gone]
         for node in block.instructions:
             edit.substitute(node, replacements)
     copy.signature.arguments = [each for each in copy.signature.arguments if each not in gone]
     _tidy(copy)
-    _admit(copy, inputs)
+    _admit(copy, [each for each in inputs if isinstance(each, Argument) and each not in twins])
     return copy
 
 

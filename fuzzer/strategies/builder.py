@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
-from typing import Any, cast
+from functools import cache, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from backend.ir.model import (
     Argument,
@@ -22,6 +22,10 @@ from fuzzer.strategies import constants
 from fuzzer.strategies.dice import Dice
 from fuzzer.strategies.features import Shape
 from fuzzer.strategies.recipe import Recipe
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Method = Callable[Concatenate["Builder", P], T]
 
 _MOST_INTEGER_ARGUMENTS = 4
 _MOST_POINTER_ARGUMENTS = 2
@@ -46,6 +50,22 @@ def width_of(value: Value) -> int:
 @cache
 def _declaration(name: str, result: Type, parameters: tuple[Type, ...]) -> Signature:
     return Signature(name, result, [Argument(type_, "") for type_ in parameters])
+
+
+def _reads(count: int) -> Callable[[Method[P, T]], Method[P, T]]:
+    """Spend the same bytes whatever is in scope, so that deleting a step upsets no later one."""
+
+    def decorate(method: Method[P, T]) -> Method[P, T]:
+        @wraps(method)
+        def with_own_dice(b: Builder, /, *arguments: P.args, **keywords: P.kwargs) -> T:
+            outer, b.dice = b.dice, b.dice.split(count)
+            result = method(b, *arguments, **keywords)
+            b.dice = outer
+            return result
+
+        return with_own_dice
+
+    return decorate
 
 
 class Builder:
@@ -103,6 +123,7 @@ class Builder:
                 shape.build(self, self._subject(shape))
         self.dice = outer
 
+    @_reads(8)
     def _subject(self, shape: Shape) -> Value:
         if shape.subject == "pointer":
             return self.pointer()
@@ -117,6 +138,7 @@ class Builder:
 
     # Operands
 
+    @_reads(4)
     def _pick(self, fits: Callable[[Type], bool], fresh: Type, besides: Value | None) -> Value:
         """Mostly the newest value that nothing uses yet, so that shapes form chains."""
         values: list[Value] = [*self.arguments, *self.visible]
@@ -188,18 +210,19 @@ class Builder:
 
     def _echo(self, likely: bool) -> int | None:
         """An earlier number, mostly the last. Rewrites wait for constants that fit each other."""
-        if self.numbers and self.dice.chance(
-            0.85 if likely else 0.5 if self.on("echoes") else 0.15
-        ):
+        chance = 0.85 if likely else 0.5 if self.on("echoes") else 0.15
+        if self.dice.chance(chance) and self.numbers:
             return self.numbers[-1] if likely else self.dice.early(self.numbers[::-1])
         return None
 
+    @_reads(6)
     def constant(self, type_: Type, echo: bool = False) -> Constant:
         width = type_.width if isinstance(type_, IntType) else 1
         if (seen := self._echo(echo)) is None:
             return self.number(type_, constants.number(self.dice, width))
         return self.number(type_, constants.number_like(self.dice, width, seen))
 
+    @_reads(4)
     def amount(self, value: Value, echo: bool = False) -> Constant:
         if (seen := self._echo(echo)) is None:
             return self.number(value.type, constants.amount(self.dice, width_of(value)))
@@ -241,7 +264,7 @@ class Builder:
         known = [each.value for each in instruction.operands if isinstance(each, Constant)]
         if len(known) < 2:
             instruction.flags = self.flags(opcode)
-        if known and known[0] >> width_of(left) - 1 and self.dice.chance(0.7):
+        if self.dice.chance(0.7) and known and known[0] >> width_of(left) - 1:
             instruction.flags -= {"nuw", "disjoint"}
         return instruction
 
@@ -252,11 +275,12 @@ class Builder:
         return self.emit("select", chosen.type, condition, chosen, otherwise)
 
     def resize(self, value: Value, type_: IntType, extension: str = "") -> Value:
+        drawn = self.dice.choice(("zext", "sext"))
         if width_of(value) == type_.width:
             return value
         if width_of(value) > type_.width:
             return self.emit("trunc", type_, value)
-        return self.emit(extension or self.dice.choice(("zext", "sext")), type_, value)
+        return self.emit(extension or drawn, type_, value)
 
     def call(self, name: str, result: Type, *arguments: Value) -> Instruction:
         callee = _declaration(name, result, tuple(argument.type for argument in arguments))

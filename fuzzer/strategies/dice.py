@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import cycle
+from itertools import cycle, islice
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -13,7 +13,12 @@ class Dice:
     """Reads a byte for each choice. A lower byte gives an earlier option, so list simple first."""
 
     def __init__(self, drawn: bytes) -> None:
-        self._byte = cycle(drawn).__next__
+        self._bytes = cycle(drawn)
+        self._byte = self._bytes.__next__
+
+    def split(self, count: int) -> Dice:
+        """Dice of their own for the next `count` bytes."""
+        return Dice(bytes(islice(self._bytes, count)))
 
     def below(self, count: int) -> int:
         if count > 64:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -17,13 +17,16 @@ from backend.releases import LATEST
 from backend.targets import target_of
 from fuzzer.strategies.assembly import assemble
 from fuzzer.strategies.corpus import mutate
+from fuzzer.strategies.dice import Dice
 from fuzzer.strategies.features import SHAPES, TRAITS, menu
-from fuzzer.strategies.recipe import FOCUSES, Recipe
+from fuzzer.strategies.recipe import FOCUSES, Case, Recipe
 
 Plan = tuple[bytes, ...]
 
 # Hypothesis mixes literals from the imported modules into its draws, but none as long as this.
-_STEP = st.binary(min_size=32, max_size=32)
+_STEP = st.binary(min_size=48, max_size=48)
+_SHAPE_BYTES, _DETAIL_BYTES = 3, 30
+"""The start of a step chooses its shape, and few shapes read to its end."""
 
 RUN_LENGTH = 8
 """The cases taken from one run. In a longer run most examples are near copies of the one before."""
@@ -34,11 +37,39 @@ def _plans(steps: int) -> st.SearchStrategy[Plan]:
     return st.tuples(*[_STEP] * (1 + steps))
 
 
-def interpreter(recipe: Recipe, seed: int = 0) -> Callable[[Sequence[bytes]], Function]:
+@lru_cache(maxsize=16)
+def _interpreter(recipe: Recipe, seed: int) -> Callable[[Plan], Function]:
     """A batch mutates a single module of the corpus, so that its declarations agree."""
     if recipe.corpus:
         return partial(mutate, recipe, menu(recipe), recipe.corpus[seed % len(recipe.corpus)])
     return partial(assemble, recipe, menu(recipe))
+
+
+def _cross(inherited: bytes, drawn: bytes) -> bytes:
+    """A parent's step as it is, with a few choices made anew, or else the drawn step."""
+    dice, step = Dice(drawn[::-1]), bytearray(inherited)
+    if dice.chance(0.15):
+        return drawn
+    for _ in range(dice.choice((0, 3, 3, 5, 5, 8))):
+        position = _SHAPE_BYTES + dice.below(_DETAIL_BYTES)
+        step[position] = drawn[position]
+    return bytes(step)
+
+
+def _inherit(case: Case, plan: Plan) -> Plan:
+    return tuple(map(_cross, _plan_of(case.parent), plan)) if case.parent else plan
+
+
+@lru_cache(maxsize=64)
+def _plan_of(case: Case) -> Plan:
+    plans: list[Plan] = []
+    run(case.recipe, case.seed, case.index // RUN_LENGTH, plans.append)
+    return _inherit(case, plans[case.index % RUN_LENGTH])
+
+
+def build(case: Case, plan: Plan) -> Function:
+    """The function that a case becomes if Hypothesis draws `plan` for it."""
+    return _interpreter(case.founder.recipe, case.founder.seed)(_inherit(case, plan))
 
 
 def functions(
@@ -65,7 +96,7 @@ def functions(
         release=release,
         without=Recipe.without | dropped,
     )
-    return _plans(recipe.steps).map(interpreter(recipe))
+    return _plans(recipe.steps).map(_interpreter(recipe, 0))
 
 
 def run(recipe: Recipe, seed: int, number: int, visit: Callable[[Plan], None]) -> None:
@@ -105,7 +136,7 @@ def draw_batch(recipe: Recipe, seed: int, count: int, first: int = 0) -> list[Fu
     plans: list[Plan] = []
     for number in range(-(-count // RUN_LENGTH)):
         run(recipe, seed, number, plans.append)
-    batch = list(map(interpreter(recipe, seed), plans[:count]))
+    batch = [build(Case.of(recipe, seed, index), plans[index]) for index in range(count)]
     for number, function in enumerate(batch, first):
         function.signature.name = f"f{number}"
     return batch

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from backend.compiler import Compiler
 from backend.errors import InputError
@@ -29,6 +29,8 @@ class Recipe:
     """The most shapes in one function. A shape has two instructions on average."""
     corpus: tuple[str, ...] = ()
     """Modules whose functions are mutated, in place of building new ones."""
+    parents: tuple[Case, ...] = ()
+    """Earlier cases whose plans are mutated in turn, in place of drawing new ones."""
 
     def __post_init__(self) -> None:
         if not self.focuses or not set(self.focuses) <= set(FOCUSES):
@@ -56,3 +58,31 @@ class Recipe:
             machine=compiler.generates_code,
             corpus=tuple(corpus),
         )
+
+
+@dataclass(frozen=True)
+class Case:
+    """All that it takes to draw one function again."""
+
+    recipe: Recipe
+    seed: int
+    index: int
+
+    @classmethod
+    def of(cls, recipe: Recipe, seed: int, index: int) -> Case:
+        """Case `index` of a batch. Of the batch's parents it keeps only its own."""
+        if recipe.parents:
+            recipe = replace(recipe, parents=(recipe.parents[index % len(recipe.parents)],))
+        return cls(recipe, seed, index)
+
+    @property
+    def parent(self) -> Case | None:
+        return self.recipe.parents[0] if self.recipe.parents else None
+
+    @property
+    def founder(self) -> Case:
+        return self.parent.founder if self.parent else self
+
+    @property
+    def generation(self) -> int:
+        return 1 + self.parent.generation if self.parent else 0

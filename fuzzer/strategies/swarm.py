@@ -1,33 +1,30 @@
-"""Swarm testing with feedback: each batch has its own features, and good sets are tried again.
+"""Swarm testing with feedback: each batch has its own features, and rare rewrites are revisited.
 
 With few features on, those few meet often, and it is where features meet that passes go wrong.
+A rewrite that fired once was probably right that time, so its case is worth varying.
 """
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections import Counter, deque
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from heapq import nsmallest
 from random import Random
 
 from fuzzer.strategies.features import SHAPES, TRAITS
-from fuzzer.strategies.recipe import FOCUSES, Recipe
+from fuzzer.strategies.recipe import FOCUSES, Case, Recipe
 
-_EXPLORATION = 0.4
-"""The share of batches whose features owe nothing to feedback."""
+_SHAPE_DENSITIES = (0.25, 0.45, 0.7)
+_STEPS = {"ext": (4, 5, 6, 7), "gep": (3, 4, 5, 6), "subreg": (3, 5, 6, 7), "arith": (4, 6, 7, 8)}
 _REDRAWN = 0.15
-"""The share of features that are drawn again when a good set is reused."""
-_REMEMBERED = 24
-_REWARD_IN_PATTERNS = 10
-_SHAPE_DENSITIES = (0.15, 0.3, 0.5)
-_STEPS = {"ext": (3, 5, 6, 7), "gep": (3, 4, 5, 6), "subreg": (3, 5, 6, 7), "arith": (3, 6, 7, 8)}
-
-
-@dataclass
-class _Trial:
-    recipe: Recipe
-    patterns: frozenset[int]
-    reward: float
+"""The share of features that are drawn again when a set of them is reused."""
+_PARENTS = 4
+_GENERATIONS = 3
+_RAREST = 24
+"""How many of the rarest patterns compete for the next batch."""
+_VISIT_IN_SIGHTINGS = 3
+"""A visit ages a pattern even if no mutant shows it again."""
 
 
 class Swarm:
@@ -37,32 +34,61 @@ class Swarm:
         self._base = recipe
         self._random = Random(seed)
         self._sightings: Counter[int] = Counter()
-        self._trials: list[_Trial] = []
-        self._batches = self._random.randrange(len(recipe.focuses))
+        self._examples: dict[int, Case] = {}
+        self._wanted: deque[Case] = deque(maxlen=_RAREST)
+        self._turn = self._random.randrange(len(recipe.focuses))
 
     def next_batch(self) -> tuple[Recipe, int]:
         """The recipe and the seed of the next batch."""
-        random = self._random
-        self._batches += 1
-        if self._trials and random.random() > _EXPLORATION:
-            recipe = self._near(random.choices(self._trials, [*map(self._worth, self._trials)])[0])
-        else:
-            recipe = self._fresh(self._base.focuses[self._batches % len(self._base.focuses)])
-        return recipe, random.getrandbits(48)
+        # Below the IR something new shows in nearly every batch, so chasing it pays less.
+        weights = (6, 1, 3) if self._base.machine else (4, 2, 4)
+        (way,) = self._random.choices((self._explore, self._revisit, self._breed), weights)
+        recipe = way() if self._examples or self._wanted else self._explore()
+        return recipe, self._random.getrandbits(48)
 
-    def observe(self, recipe: Recipe, patterns: Iterable[int], reward: float = 0) -> None:
-        """Learn what a batch made the compiler do. `reward` is 1 for a batch as good as can be."""
-        trial = _Trial(recipe, frozenset(patterns), reward)
-        self._sightings.update(trial.patterns)
-        if trial.patterns or reward > 0:
-            self._trials.append(trial)
-        if len(self._trials) > _REMEMBERED:
-            self._trials.remove(min(self._trials, key=self._worth))
+    def observe(self, recipe: Recipe, patterns: set[int], reward: float) -> None:
+        """Superseded by `learn`."""
 
-    def _worth(self, trial: _Trial) -> float:
-        """Rare patterns count most, so a set fades once what it reaches has become common."""
-        rarity = sum(1 / self._sightings[pattern] for pattern in sorted(trial.patterns))
-        return rarity + _REWARD_IN_PATTERNS * trial.reward
+    def learn(
+        self,
+        recipe: Recipe,
+        seed: int,
+        patterns: Sequence[Collection[int]],
+        wanted: Collection[int] = (),
+    ) -> None:
+        """Learn the patterns of each case of a batch, and the indices of cases to have more of."""
+        for index, shown in enumerate(patterns):
+            self._sightings.update(shown)
+            case = Case.of(recipe, seed, index)
+            if case.generation <= _GENERATIONS:
+                self._examples.update(dict.fromkeys(shown, case))
+                self._wanted.extend([case] * (index in wanted))
+
+    def _promising(self) -> Case:
+        if self._wanted and (not self._examples or self._random.random() < 0.7):
+            return self._random.choice(self._wanted)
+        rarest = nsmallest(_RAREST, self._examples, key=lambda each: (self._sightings[each], each))
+        (pattern,) = self._random.choices(rarest, [1 / self._sightings[each] for each in rarest])
+        self._sightings[pattern] += _VISIT_IN_SIGHTINGS
+        return self._examples[pattern]
+
+    def _explore(self) -> Recipe:
+        """Features that owe nothing to feedback, for each focus in turn."""
+        self._turn += 1
+        return self._fresh(self._base.focuses[self._turn % len(self._base.focuses)])
+
+    def _revisit(self) -> Recipe:
+        """New cases from nearly the same features as a promising one."""
+        kept = self._promising().founder.recipe
+        other = self._fresh(kept.focuses[0])
+        redrawn = {name for name in (*TRAITS, *SHAPES) if self._random.random() < _REDRAWN}
+        return replace(kept, without=kept.without - redrawn | other.without & redrawn)
+
+    def _breed(self) -> Recipe:
+        """Mutants of promising cases. Those of a corpus must all stem from one module."""
+        parents = [self._promising() for _ in range(1 if self._base.corpus else _PARENTS)]
+        steps = max(parent.recipe.steps for parent in parents)
+        return replace(self._base, corpus=(), steps=steps, parents=tuple(parents))
 
     def _fresh(self, focus: str) -> Recipe:
         random, column = self._random, FOCUSES.index(focus)
@@ -79,10 +105,3 @@ class Swarm:
             steps=random.choice(_STEPS[focus]),
             corpus=(random.choice(corpus),) if corpus else (),
         )
-
-    def _near(self, trial: _Trial) -> Recipe:
-        trial.reward *= 0.75
-        kept = trial.recipe
-        other = self._fresh(kept.focuses[0])
-        redrawn = {name for name in (*TRAITS, *SHAPES) if self._random.random() < _REDRAWN}
-        return replace(kept, without=kept.without - redrawn | other.without & redrawn)

@@ -55,7 +55,7 @@ def test_hypothesis_alone_drops_the_steps_around_and_between_what_matters():
     def has_both(function):
         return {"sub", "sext"} <= {node.opcode for node in function.instructions()}
 
-    others = {*SHAPES} - {"offset", "extend", "mask", "shift", "store"}
+    others = {*SHAPES} - {"offset", "extend", "mask", "shift"}
     assert smallest(functions("ext", without=others), has_both) in (
         ["%v1 = sub i32 %a0, 1", "%v2 = sext i32 %v1 to i64", "ret i64 %v2"],
         ["%v1 = sext i32 %a0 to i64", "%v2 = sub i64 %v1, 1", "ret i64 %v2"],

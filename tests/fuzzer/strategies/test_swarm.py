@@ -1,40 +1,70 @@
+import pickle
+
+import pytest
+
 from backend.compiler import Snapshot, Trace
 from backend.ir.listing import ModuleText
-from fuzzer.strategies import Recipe, Swarm, patterns_of
+from backend.ir.verifier import verify
+from fuzzer.shrinking import shrink
+from fuzzer.strategies import Recipe, Swarm, draw_batch, patterns_of
+from tests.fuzzer.strategies.cases import body
 
 
-def steered(seed, feedback):
-    swarm, recipes = Swarm(Recipe(), seed), []
-    for number in range(200):
-        recipe, _ = swarm.next_batch()
-        swarm.observe(recipe, *feedback(number, recipe))
-        recipes.append(recipe)
-    return recipes
+def is_rare(function):
+    """Stands for a rewrite that needs two operations to meet."""
+    return any(
+        node.opcode == "mul" and getattr(node.operands[0], "opcode", "") == "sext"
+        for node in function.instructions()
+    )
 
 
-def share(recipes):
-    return sum(map(is_fruitful, recipes[100:])) / 100
+def steered(batches, feedback):
+    swarm, functions = Swarm(Recipe(), 1), []
+    for _ in range(batches):
+        recipe, seed = swarm.next_batch()
+        batch = draw_batch(recipe, seed, 24)
+        swarm.learn(recipe, seed, *feedback(batch))
+        functions += batch
+    return functions
 
 
-def is_fruitful(recipe):
-    return recipe.focuses == ("gep",) and "loop" not in recipe.without
+def by_pattern(batch):
+    return ([{1} if is_rare(function) else set() for function in batch],)
 
 
-def test_effort_moves_to_where_the_compiler_shows_something_new():
-    blind = steered(1, lambda number, recipe: ({0},))
-    guided = steered(1, lambda number, recipe: ({0, number * is_fruitful(recipe)},))
-    assert share(guided) > 2 * share(blind)
+def by_wish(batch):
+    return [()] * len(batch), [at for at, function in enumerate(batch) if is_rare(function)]
 
 
-def test_effort_moves_to_what_is_rewarded():
-    assert share(steered(1, lambda number, recipe: ((), is_fruitful(recipe)))) > 0.4
+@pytest.fixture(scope="module")
+def blind():
+    return sum(map(is_rare, steered(30, lambda batch: ([],))))
 
 
-def test_steering_is_repeatable_and_keeps_the_compilers_limits():
-    first, again = (steered(5, lambda number, recipe: ({number % 9},)) for _ in range(2))
+@pytest.mark.parametrize("feedback", [by_pattern, by_wish])
+def test_effort_moves_to_what_the_compiler_rarely_shows(blind, feedback):
+    functions = steered(30, feedback)
+    assert sum(map(is_rare, functions)) > 3 * blind > 0
+    assert len({tuple(body(function)) for function in functions}) > 0.93 * len(functions)
+    for function in functions:
+        verify(function)
+
+
+def test_steering_is_repeatable():
+    first, again = ([*map(body, steered(12, by_pattern))] for _ in range(2))
     assert first == again
-    assert all(recipe.without >= Recipe.without for recipe in first)
-    assert len(set(first)) > 190
+
+
+def test_a_mutant_can_be_drawn_again_from_plain_data():
+    swarm = Swarm(Recipe(), 2)
+    for number in range(40):
+        recipe, seed = swarm.next_batch()
+        swarm.learn(recipe, seed, [{number}] * 8)
+        if any(parent.generation for parent in recipe.parents):
+            break
+    assert recipe.parents
+    again = shrink(pickle.loads(pickle.dumps(recipe)), seed, 13, pytest.fail, 0)
+    assert body(again) == body(draw_batch(recipe, seed, 16)[13])
 
 
 def patterns(before, after):
