@@ -1,7 +1,7 @@
 """The opcodes that every target has. PHI belongs to the edges: see `smt.machine.execution`."""
 
 from backend.errors import UnsupportedError
-from smt.machine.contents import Layer
+from smt.machine.contents import Content, Junk, Moved
 from smt.machine.cpu import Cpu
 from smt.machine.opcodes import family
 
@@ -41,16 +41,20 @@ def undefined(cpu: Cpu) -> None:
 def subregister_to_register(cpu: Cpu) -> None:
     """It asserts nothing: the rest is what a copy would leave. After LLVM 22 it has no zero."""
     source = cpu.registers.content(cpu.register(-2))
-    low, width = _subregister(cpu, -1)
-    rest = source if width in cpu.target.merging_widths else cpu.registers.zero_or(source)
-    cpu.registers.replace(cpu.register(0), Layer(cpu.read(-2, width), low, rest))
+    merges = _subregister(cpu, -1)[1] in cpu.target.merging_widths
+    rest = source if merges else cpu.registers.zero_or(source)
+    cpu.registers.replace(cpu.register(0), _inserted(cpu, -2, rest))
 
 
 @family("common", "INSERT_SUBREG")
 def insert_subregister(cpu: Cpu) -> None:
-    low, width = _subregister(cpu, 3)
-    base = cpu.registers.copied(cpu.register(0), cpu.register(1))
-    cpu.registers.replace(cpu.register(0), Layer(cpu.read(2, width), low, base))
+    """Into an undefined vector it is a copy: selection counts on a scalar's clearing the rest."""
+    registers, target, base = cpu.registers, cpu.register(0), cpu.register(1)
+    if registers.whole_width(target) > 64 and isinstance(registers.content(base), Junk):
+        rest = registers.zero_or(registers.content(cpu.register(2)))
+    else:
+        rest = registers.copied(target, base)
+    registers.replace(target, _inserted(cpu, 2, rest))
 
 
 @family("common", "EXTRACT_SUBREG")
@@ -63,8 +67,7 @@ def extract_subregister(cpu: Cpu) -> None:
 def register_sequence(cpu: Cpu) -> None:
     content = cpu.registers.junk()
     for position in range(1, len(cpu.operands), 2):
-        low, width = _subregister(cpu, position + 1)
-        content = Layer(cpu.read(position, width), low, content)
+        content = _inserted(cpu, position, content)
     cpu.registers.replace(cpu.register(0), content)
 
 
@@ -74,6 +77,13 @@ def call_frame(cpu: Cpu, direction: str) -> None:
     size = -(-cpu.imm(0) // 16) * 16 + cpu.target.convention.stack_start
     change = cpu.imm(-1) - size if direction == "DOWN" else size
     cpu.write(cpu.target.stack_pointer, cpu.read(cpu.target.stack_pointer) + change)
+
+
+def _inserted(cpu: Cpu, position: int, rest: Content) -> Content:
+    """The register at this position, in the place that the next operand names."""
+    source = cpu.register(position)
+    low, width = _subregister(cpu, position + 1)
+    return Moved(cpu.registers.content(source), cpu.registers.place(source).low, low, width, rest)
 
 
 def _index(cpu: Cpu, position: int) -> str:

@@ -70,26 +70,53 @@ class Junk(Content):
         return bv.extract(bv.concat(*[self.words[i] for i in reversed(indexes)]), low % 64, width)
 
 
-class Layer(Content):
-    """A value written at bit `low`, over what is under it."""
+class _Over(Content):
+    """`width` bits of its own from bit `low` on, over what is under them."""
 
-    __slots__ = ("low", "under", "value")
-
-    def __init__(self, value: Term, low: int, under: Content) -> None:
-        self.value = value
-        self.low = low
-        self.under = under
+    __slots__ = ("low", "under", "width")
+    low: int
+    width: int
+    under: Content
 
     def read(self, low: int, width: int) -> Term:
-        if low == self.low and width == self.value.width:
-            return self.value
         high = low + width
-        start, end = max(low, self.low), min(high, self.low + self.value.width)
+        start, end = max(low, self.low), min(high, self.low + self.width)
         if start >= end:
             return self.under.read(low, width)
+        own = self._own(start - self.low, end - start)
+        if own.width == width:
+            return own
         above = [self.under.read(end, high - end)] if end < high else []
         below = [self.under.read(low, start - low)] if low < start else []
-        return bv.concat(*above, bv.extract(self.value, start - self.low, end - start), *below)
+        return bv.concat(*above, own, *below)
+
+    def _own(self, low: int, width: int) -> Term:
+        raise NotImplementedError
+
+
+class Layer(_Over):
+    """A value that was written."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: Term, low: int, under: Content) -> None:
+        self.value, self.low, self.width, self.under = value, low, value.width, under
+
+    def _own(self, low: int, width: int) -> Term:
+        return bv.extract(self.value, low, width)
+
+
+class Moved(_Over):
+    """Bits that were copied, from bit `start` of another content."""
+
+    __slots__ = ("source", "start")
+
+    def __init__(self, source: Content, start: int, low: int, width: int, under: Content) -> None:
+        self.source, self.start = source, start
+        self.low, self.width, self.under = low, width, under
+
+    def _own(self, low: int, width: int) -> Term:
+        return self.source.read(self.start + low, width)
 
 
 class Choice(Content):

@@ -101,7 +101,8 @@ class MachineProver:
             old = self.attempt(before, framed=framed[0], junk="earlier")
             new = self.attempt(function, framed=framed[1])
             choices = [*new.problem.choices, *choices_of(old.run)]
-            problem = replace(assuming(new.problem, ~old.problem.violation), choices=choices)
+            problem = assuming(new.problem, ~old.problem.violation)
+            problem = replace(problem, choices=choices, target_choices=choices_of(new.run))
             verdict = self._decide(new, problem)
             if verdict.status is not Status.REFUTED and new.problem.choices:
                 raise UnsupportedError("`freeze` or `undef` in a function that is already wrong")
@@ -152,7 +153,8 @@ class MachineProver:
         problem = Problem(
             claims,
             specification.choices,
-            choices_of(run),
+            # The IR's choices are better guessed from the values that it would have anyway.
+            () if isinstance(environment, SourceEnvironment) else choices_of(run),
             answers=[value for _, _, value in values_of(run)][::-1]
             if specification.choices
             else (),
@@ -164,7 +166,11 @@ class MachineProver:
 
     def _check(self, function: Function, framed: bool, alone: bool) -> Verdict:
         attempt = self.attempt(function, framed=framed)
-        claims = {(claim.premise, claim.claim): claim for claim in attempt.claims}
+        if alone and (again := self._same_witness(attempt)):
+            return self._refuted(attempt, again)
+        claims: dict[Goal, Claim] = {}
+        for claim in attempt.claims:
+            claims.setdefault((claim.premise, claim.claim), claim)
         goals = frozenset(claims.keys() - self._undecided)
         verdict = self._verdicts.get((goals, attempt.run.cut))
         if verdict is None:
@@ -201,6 +207,21 @@ class MachineProver:
         if found is None:
             cut = specification.cut | attempt.run.cut
             return coverage(self.search, specification.defined, cut, self.limits)
+        return self._refuted(attempt, found)
+
+    def _same_witness(self, attempt: Attempt) -> Counterexample | None:
+        """The latest counterexample, if it also serves for this snapshot."""
+        if not self.refutation or attempt.problem.choices:
+            return None
+        model, world = self.refutation[1].model, self.search.world
+        if any(model[doubt.condition] for doubt in attempt.problem.doubts()):
+            return None
+        for claim in attempt.claims:
+            if model[claim.violation] and not world.broken_axioms(claim.violation, model):
+                return Counterexample(model, claim)
+        return None
+
+    def _refuted(self, attempt: Attempt, found: Counterexample) -> Verdict:
         self.refutation = attempt, found
         witness = describe(self.claims.environment, attempt.run, found)
         return Verdict(Status.REFUTED, found.obligation.kind, witness=witness)

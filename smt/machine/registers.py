@@ -12,7 +12,7 @@ from functools import cache
 from backend.errors import InputError, UnsupportedError
 from backend.mir.model import Function, Register
 from backend.targets.model import Place, RegisterClass, Target
-from smt.machine.contents import ZERO, Choice, Content, Junk, Layer, Unknowns
+from smt.machine.contents import ZERO, Choice, Content, Junk, Layer, Moved, Unknowns
 from smt.terms import Term
 
 _class_named = cache(Target.register_class)
@@ -115,15 +115,14 @@ class Registers:
         target_width, source_width = self.whole_width(target), self.whole_width(source)
         if width == target_width == source_width:
             return content
-        value = content.read(origin.low, width)
-        if self._merges(target, width):
-            return Layer(value, into.low, self._rest(target))
-        if not target_width or not source_width:
-            return Layer(value, 0, self.junk())
         apart = not target.virtual and not source.virtual and into.whole != origin.whole
-        if apart or source_width < target_width:
-            return Layer(value, 0, ZERO)
-        return Layer(value, 0, self.zero_or(content))
+        if self._merges(target, width):
+            rest = self._rest(target)
+        elif not target_width or not source_width:
+            rest = self.junk()
+        else:
+            rest = ZERO if apart or source_width < target_width else self.zero_or(content)
+        return Moved(content, origin.low, into.low, width, rest)
 
     def zero_or(self, content: Content) -> Content:
         return Choice(self.junk(), ZERO, content)

@@ -96,8 +96,8 @@ def _feasible(prover: MachineProver, image: Image) -> Iterator[Term]:
         return unusable | environment.in_stack(address) | (in_image & ~in_global)
 
     yield prover.claims.clear_of(taken)
-    for each in prover.claims.specification.touched:
-        yield bv.implies(each.running, bv.ule(each.size, MAX_GLOBAL))
+    for access in prover.claims.specification.touched:
+        yield bv.implies(access.running, bv.ule(access.size, MAX_GLOBAL))
 
 
 def _reads_junk(attempt: Attempt, claim: Claim) -> bool:

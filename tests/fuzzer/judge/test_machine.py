@@ -1,0 +1,192 @@
+"""The judge on real llc: right code is proved, and wrong code is blamed, followed up and run."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from backend.compiler import Options, Snapshot, Trace
+from backend.compilers import open_compiler, read_module
+from backend.ir.listing import ModuleText
+from backend.mir.listing import MachineListing, split_mir
+from fuzzer.judge import Settings, judge
+
+CONVENTIONS = Path(__file__).parent / "cases" / "conventions.ll"
+TARGETS = ["aarch64", "x86_64", "riscv64"]
+ADD = "define i64 @f(i64 %a) {\n%r = add i64 %a, 77\nret i64 %r\n}"
+
+
+def compiled(llvm, text, target="aarch64", **options):
+    compiler = open_compiler(Options(llvm=llvm, target=target, **options))
+    return compiler, compiler.compile(ModuleText(text), ["f"])[0]
+
+
+def edited(trace, old, new, passes=slice(None)):
+    """As if these of the machine passes had written something else."""
+    snapshots = list(trace.snapshots)
+    machine = [at for at, each in enumerate(snapshots) if isinstance(each.code, MachineListing)]
+    for at in machine[passes]:
+        code = snapshots[at].code
+        changed = MachineListing(code.text.replace(old, new), code.triple)
+        snapshots[at] = Snapshot(snapshots[at].pass_name, changed)
+    return replace(trace, snapshots=tuple(snapshots)), [snapshots[at].pass_name for at in machine]
+
+
+class Assembles:
+    """A compiler whose final code is that of another function."""
+
+    def __init__(self, compiler, trace):
+        self.object_code = lambda _: compiler.object_code(trace.source)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize(("level", "arguments"), [(2, ()), (0, ("-relocation-model=pic",))])
+def test_correct_code_is_proved(llvm22, target, level, arguments):
+    arguments = ("-global-isel=0", *arguments)
+    compiler = open_compiler(Options(llvm=llvm22, target=target, level=level, arguments=arguments))
+    results = [
+        judge(each, compiler, Settings()) for each in compiler.compile(read_module(CONVENTIONS))
+    ]
+    assert {r.function: r.status for r in results if r.status != "proved"} == {"loop": "bounded"}
+
+
+def test_a_dropped_extension_is_blamed_on_selection_and_confirmed(llvm22):
+    text = (
+        "define i64 @f(i16 zeroext %n, i64 %k) {\n%w = zext i16 %n to i64\n"
+        "%r = xor i64 %w, %k\nret i64 %r\n}"
+    )
+    compiler, trace = compiled(llvm22, text, level=1, arguments=("-fast-isel",))
+    blame = judge(trace, compiler, Settings()).blame
+    assert (blame.step.pass_name, blame.latent, blame.executed) == ("isel", False, True)
+    assert "SUBREG_TO_REG" in blame.after
+
+
+def test_a_false_flag_is_blamed_on_the_pass_that_set_it(llvm22):
+    text = """define i64 @f(i64 %a, i64 %b) {
+      %plain = sub i64 %a, %b
+      %strict = sub nsw i64 %a, %b
+      %d = select i1 false, i64 %strict, i64 %plain
+      %pos = icmp sgt i64 %d, 0
+      %out = select i1 %pos, i64 0, i64 1
+      ret i64 %out
+    }"""
+    compiler, trace = compiled(llvm22, text, arguments=("-global-isel",))
+    blame = judge(trace, compiler, Settings()).blame
+    assert (blame.step.pass_name, blame.executed) == ("aarch64-prelegalizer-combiner", True)
+    assert "peephole-opt" in blame.step.verdict.reason
+
+
+def test_an_error_that_a_later_pass_hides_is_latent(llvm22):
+    compiler, trace = compiled(llvm22, ADD)
+    trace, names = edited(trace, " 77,", " 78,", slice(1, 2))
+    blame = judge(trace, compiler, Settings()).blame
+    assert (blame.step.pass_name, blame.latent, blame.executed) == (names[1], True, None)
+
+
+def test_an_undecided_snapshot_is_a_suspect(llvm22):
+    compiler, trace = compiled(llvm22, ADD)
+    trace, names = edited(trace, " 77,", " 78,", slice(1, 2))
+    trace, _ = edited(trace, "ADDXri", "MYSTERY", slice(1))
+    blame = judge(trace, compiler, Settings()).blame
+    assert (blame.step.pass_name, blame.suspects) == (names[1], ("isel",))
+
+
+def test_a_contradiction_by_the_emulator_is_our_own_bug(llvm22):
+    compiler, trace = compiled(llvm22, ADD)
+    result = judge(edited(trace, " 77,", " 78,")[0], compiler, Settings())
+    assert result.status == "unknown"
+    assert "contradicts" in result.own_bug
+    assert all(step.verdict.status != "refuted" for step in result.steps)
+
+
+SETTING = """@g = global i64 1
+@table = constant [2 x i64] [i64 3, i64 4]
+declare i64 @callee(i64)
+define i64 @f(ptr %p, i64 %i, i64 %a, i64 %b, i64 %c, i64 %d, i64 %e, i64 %h, i64 %stacked) {{
+  %old = load i64, ptr %p
+  %first = call i64 @callee(i64 {})
+  %at = getelementptr i64, ptr @table, i64 %i
+  %entry = load i64, ptr %at
+  %later = load i64, ptr @g
+  %x = xor i64 %first, %entry
+  %y = add i64 %x, %later
+  %z = sub i64 %y, %stacked
+  %w = or i64 %old, {}
+  store i64 %w, ptr %p
+  %r = add i64 %z, {}
+  ret i64 %r
+}}"""
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize(
+    ("numbers", "subject"),
+    [((9, 3, 5), "argument 1"), ((1, 7, 5), "the byte"), ((1, 3, 6), "the result")],
+)
+def test_the_emulator_sees_what_the_prover_predicts(llvm22, target, numbers, subject):
+    compiler, right = compiled(llvm22, SETTING.format(1, 3, 5), target)
+    _, wrong = compiled(llvm22, SETTING.format(*numbers), target)
+    machine = tuple(each for each in wrong.snapshots if isinstance(each.code, MachineListing))
+    result = judge(Trace(right.source, machine), Assembles(compiler, wrong), Settings())
+    assert (result.status, result.blame.executed) == ("refuted", True), result.blame.execution
+    assert subject in result.blame.execution
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_the_emulator_sees_a_stray_load_fault(llvm22, target):
+    text = "define i8 @f(ptr %p) {{\n{}\nret i8 0\n}}"
+    compiler, right = compiled(llvm22, text.format(""), target)
+    _, wrong = compiled(llvm22, text.format("load volatile i8, ptr %p"), target)
+    blame = judge(
+        Trace(right.source, wrong.snapshots), Assembles(compiler, wrong), Settings()
+    ).blame
+    assert (blame.step.verdict.kind, blame.executed) == ("ub", True)
+
+
+def test_only_one_pass_is_judged_even_after_a_failure(llvm22):
+    text = (
+        "define i64 @f(i64 %a) {\n%m = and i64 %a, 3\n%c = icmp eq i64 %m, 0\n"
+        "%r = select i1 %c, i64 77, i64 55\nret i64 %r\n}"
+    )
+    compiler, trace = compiled(llvm22, text)
+    trace, names = edited(trace, " 77", " 78")
+    settings = Settings(only_pass=names[1])
+    assert judge(trace, compiler, settings).status == "proved"
+    trace, _ = edited(trace, " 55", " 56", slice(1, 2))
+    assert judge(trace, compiler, settings).blame.step.pass_name == names[1]
+
+
+MIR = """---
+name: f
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $w0, $x1
+    %0:gpr32 = COPY $w0
+    %1:gpr32 = ADDWrr %0, %0
+    %2:gpr32 = ORRWrs $wzr, %1, 0
+    %3:gpr64 = SUBREG_TO_REG 0, %2, %subreg.sub_32
+    STRXui %3, $x1, 0
+    $w0 = COPY %1
+    RET_ReallyLR implicit $w0
+...
+"""
+
+
+def test_a_pass_on_a_mir_file_is_proved(llvm22):
+    compiler = open_compiler(
+        Options(llvm=llvm22, target="aarch64", passes="aarch64-mi-peephole-opt")
+    )
+    (trace,) = compiler.compile_mir(MIR, "test.mir")
+    result = judge(trace, compiler, Settings())
+    assert (result.status, result.changed) == ("proved", True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kind"),
+    [("ORRWrs $wzr, %1, 0", "COPY %0", "memory"), ("$w0 = COPY %1", "$w0 = COPY %0", "value")],
+)
+def test_a_wrong_pass_on_a_mir_file_is_refuted(old, new, kind):
+    source, target = (split_mir(text, "aarch64")[1][0] for text in (MIR, MIR.replace(old, new)))
+    blame = judge(Trace(source, (Snapshot("pass", target),)), object(), Settings()).blame
+    assert blame.step.verdict.kind == kind
