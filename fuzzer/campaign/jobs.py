@@ -25,9 +25,9 @@ class Drawn:
 
     digests: list[bytes]
     sizes: list[int]
-    patterns: set[int]
-    differing: float
-    """The share of the cases on which the baseline's output is another."""
+    patterns: list[set[int]]
+    differing: list[int]
+    """The cases on which the baseline's output is another."""
     functions: list[Function]
     """The cases themselves, if the batch asks for them."""
 
@@ -74,8 +74,8 @@ class Batch:
         return Drawn(
             [hashlib.blake2b(body.encode(), digest_size=12).digest() for body in bodies],
             [size_of(function) for function in functions],
-            {pattern for each in compiled for pattern in patterns_of(each.trace)},
-            sum(bool(each.differs) for each in compiled) / len(compiled),
+            [patterns_of(each.trace) for each in compiled],
+            [index for index, each in enumerate(compiled) if each.differs],
             functions if self.send_functions else [],
         )
 

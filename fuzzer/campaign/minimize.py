@@ -12,6 +12,7 @@ from backend.ir.listing import ModuleText
 from backend.ir.model import Function
 from backend.ir.printer import print_module
 from fuzzer.checking.examine import RIGHT, Compiled, Outcome, Setup, compile_module
+from fuzzer.findings.causes import machine_cause
 from fuzzer.findings.finding import FUNCTION, Finding, fails_alike, symptom_of
 from fuzzer.judge import Blame
 from fuzzer.shrinking import cause_of, outline_of, reduce, shrink, size_of
@@ -68,9 +69,10 @@ def minimize(
         return replace(finding, cause=gist)
     # One bug shows as several kinds, latent or not, by how the wrong value is used. Without the
     # code that only uses it, they are alike.
-    hand_over(replace(finding, cause=cause_of(function)))
+    hand_over(replace(finding, cause=machine_cause(finding.blame) or cause_of(function)))
     essence = reduce(function, search.first_refuted, search.seconds_left)
-    return replace(finding, cause=cause_of(essence), outline=outline_of(essence))
+    cause = machine_cause(search.last_refuted or finding.blame) or cause_of(essence)
+    return replace(finding, cause=cause, outline=outline_of(essence))
 
 
 class _Search:
@@ -81,6 +83,7 @@ class _Search:
         self._blame = blame
         self._deadline = deadline
         self._baseline_right = False
+        self.last_refuted: Blame | None = None
 
     @property
     def seconds_left(self) -> float:
@@ -111,6 +114,7 @@ class _Search:
         for index, outcome in self._judged(candidates):
             step = outcome.result.blame.step if outcome.result.blame else None
             if step and step.verdict.kind and step.pass_name == self._blame.step.pass_name:
+                self.last_refuted = outcome.result.blame
                 return index
         return None
 

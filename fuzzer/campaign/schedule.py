@@ -18,7 +18,7 @@ def feedback_horizon(number: int) -> int:
 
     The gap grows with the run, so that any number of workers is soon busy.
     """
-    return max(0, 2 * number // 3 - LEAD)
+    return max(0, number - LEAD - number // 8)
 
 
 class Schedule:
@@ -28,7 +28,7 @@ class Schedule:
         self._swarm = Swarm(replace(recipe, release=plan.setup.release), plan.seed)
         self._plan = plan
         self._issued = self._observed = 0
-        self._feedback: dict[int, tuple[Recipe, set[int], float]] = {}
+        self._feedback: dict[int, tuple[Recipe, int, list[set[int]], list[int]]] = {}
 
     @property
     def exhausted(self) -> bool:
@@ -41,7 +41,7 @@ class Schedule:
         while self._observed < feedback_horizon(self._issued):
             if self._observed not in self._feedback:
                 return None
-            self._swarm.observe(*self._feedback.pop(self._observed))
+            self._swarm.learn(*self._feedback.pop(self._observed))
             self._observed += 1
         recipe, seed = self._swarm.next_batch()
         plan, number, first = self._plan, self._issued, self._issued * BATCH_SIZE
@@ -52,8 +52,8 @@ class Schedule:
 
     def report(self, batch: Batch, drawn: Drawn | None) -> None:
         """Only what the compiler showed steers the run: a verdict can depend on the clock."""
-        patterns, reward = (drawn.patterns, drawn.differing) if drawn else (set(), 0.0)
-        self._feedback[batch.number] = batch.recipe, patterns, reward
+        patterns, wanted = (drawn.patterns, drawn.differing) if drawn else ([], [])
+        self._feedback[batch.number] = batch.recipe, batch.seed, patterns, wanted
 
 
 def draw_cases(plan: Plan) -> list[Function]:

@@ -2,8 +2,35 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
+
+from backend.mir.listing import MachineListing
 from fuzzer.findings.finding import Finding, symptom_of
+from fuzzer.judge import Blame
 from smt.verdict import Status
+
+_OPCODE_FAMILY = re.compile(r"^ +(?:[^=\n]*= )?(?:[a-z-]+ )*([A-Z][A-Z_]*?)[WX]?(?![A-Z_])", re.M)
+_BOOKKEEPING = {"COPY", "KILL", "PHI", "IMPLICIT_DEF", "INSERT_SUBREG", "SUBREG_TO_REG"}
+
+
+def machine_cause(blame: Blame) -> str:
+    """For a pass after selection, the kinds of instruction that it added and removed. Else "".
+
+    Many unlike IR operations reach the same machine code, so there the IR says little.
+    """
+    if not blame.machine or re.search(r"^define |\bG_[A-Z]", blame.before, re.M):
+        return ""
+    before, after = (
+        Counter(_OPCODE_FAMILY.findall(MachineListing(text, triple="").code))
+        for text in (blame.before, blame.after)
+    )
+    changes = [
+        f"{verb} {family}"
+        for verb, families in (("adds", after - before), ("removes", before - after))
+        for family in sorted(families.keys() - _BOOKKEEPING)
+    ]
+    return ", ".join(changes) or "changes operands, copies or order"
 
 
 def same_cause(one: Finding, other: Finding) -> bool:

@@ -51,7 +51,9 @@ def standing_of(blame: Blame) -> str:
         return "confirmed by execution"
     if blame.latent:
         return "latent (a later pass hides the error)"
-    return "not confirmed by execution" if blame.machine else ""
+    if blame.executed is False:
+        return "not confirmed by execution"
+    return "not executed" if blame.machine else ""
 
 
 def diff(blame: Blame) -> list[str]:
