@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from importlib import metadata
+from itertools import chain
 from pathlib import Path
 
 from backend import process
@@ -96,7 +97,8 @@ class BuiltinCompiler:
 
     @cached_property
     def _assembler(self) -> str | None:
-        tools = (build.folder / "llvm-mc" for build in builds_of())
+        # Old releases refuse `udot`, whatever the directives say.
+        tools = (build.folder / "llvm-mc" for build in chain(builds_of(LATEST), builds_of()))
         return next((str(tool) for tool in tools if tool.is_file()), None)
 
     def _aimed(self, module: ModuleText) -> tuple[ModuleText, Machine | None]:

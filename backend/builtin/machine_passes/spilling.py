@@ -11,7 +11,7 @@ NARROW_SPILL = Fault(
     "regalloc",
     "subreg",
     "aarch64",
-    "after a write to a subregister only that part is spilled, and the zeroed upper half is lost",
+    "only the 32-bit subregister of a 64-bit register is spilled",
 )
 
 
@@ -72,7 +72,7 @@ class Spiller:
             operands = [register for register in evicted if register.name == name]
             if any(map(self._reads, operands)):
                 before.append(self._restore(name, stand_in))
-            after += [self._save(each, stand_in) for each in operands if each.is_def]
+            after += [self._save(name, stand_in) for each in operands if each.is_def]
         renamed = instruction.with_registers(
             lambda old: old._replace(name=stand_ins.get(old.name, old).name)
         )
@@ -87,21 +87,20 @@ class Spiller:
             return recipe.with_operand(0, register_at(recipe, 0)._replace(name=into.name))
         return self.machine.reload(into, self._slots[name], self._width(name))
 
-    def _save(self, written: Register, stand_in: Register) -> Instruction:
-        slot = self._slots[written.name]
-        if self.context.injects(NARROW_SPILL):
-            part = Register(stand_in.name, written.sub)
-            return self.machine.spill(part, slot, self.machine.width(part, self.function))
-        return self.machine.spill(stand_in, slot, self._width(written.name))
+    def _save(self, name: str, source: Register) -> Instruction:
+        if self.context.injects(NARROW_SPILL) and source.virtual and self._width(name) == 64:
+            source = Register(source.name, self.machine.subregisters[32])
+        width = self.machine.width(source, self.function)
+        return self.machine.spill(source, self._slots[name], width)
 
     def _fold(self, move: Instruction) -> Instruction | None:
         """A copy out of a slot is just the load, and a copy into one is just the store."""
         result, source = register_at(move, 0), register_at(move, 1)
         if any(self.machine.is_vector(side, self.function) for side in (result, source)):
             return None
-        width = self.machine.width(source, self.function)
         if source.name in self._slots:
+            width = self.machine.width(source, self.function)
             return self.machine.reload(result, self._slots[source.name], width)
         if result.name in self._slots and not result.sub:
-            return self.machine.spill(source, self._slots[result.name], width)
+            return self._save(result.name, source)
         return None
