@@ -93,7 +93,7 @@ class Builder:
     def _palette(self) -> list[IntType]:
         types = [type_ for type_ in (I32, I64, I8, I16, I1, IntType(128)) if self.on(str(type_))]
         if self.on("odd-widths"):
-            types += [IntType(self.dice.choice(_ODD_WIDTHS))] * 2
+            types += [IntType(self.dice.choice(_ODD_WIDTHS))] * max(len(types), 1)
         return types or [I32]
 
     def on(self, trait: str) -> bool:
@@ -131,10 +131,13 @@ class Builder:
             return self.constant(self.dice.choice(self.types))
         return self.integer()
 
-    def link(self, value: Value) -> Value:
+    def link(self, value: Value, times: int = 1) -> Value:
         """Any short step from this integer to another."""
-        links = [shape for shape in self._menu if shape.link]
-        return cast(Value, self.dice.choice(links).build(self, value)) if links else value
+        if links := [shape for shape in self._menu if shape.link]:
+            shape = self.dice.choice(links)
+            for _ in range(times):
+                value = cast(Value, shape.build(self, value))
+        return value
 
     # Operands
 

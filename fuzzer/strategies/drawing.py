@@ -18,8 +18,9 @@ from backend.targets import target_of
 from fuzzer.strategies.assembly import assemble
 from fuzzer.strategies.corpus import mutate
 from fuzzer.strategies.dice import Dice
-from fuzzer.strategies.features import SHAPES, TRAITS, menu
+from fuzzer.strategies.features import TRAITS, menu
 from fuzzer.strategies.recipe import FOCUSES, Case, Recipe
+from fuzzer.strategies.shapes import SHAPES
 
 Plan = tuple[bytes, ...]
 

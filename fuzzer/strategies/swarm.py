@@ -12,8 +12,9 @@ from dataclasses import replace
 from heapq import nsmallest
 from random import Random
 
-from fuzzer.strategies.features import SHAPES, TRAITS
+from fuzzer.strategies.features import TRAITS
 from fuzzer.strategies.recipe import FOCUSES, Case, Recipe
+from fuzzer.strategies.shapes import SHAPES
 
 _SHAPE_DENSITIES = (0.25, 0.45, 0.7)
 _STEPS = {"ext": (4, 5, 6, 7), "gep": (3, 4, 5, 6), "subreg": (3, 5, 6, 7), "arith": (4, 6, 7, 8)}
@@ -45,9 +46,6 @@ class Swarm:
         (way,) = self._random.choices((self._explore, self._revisit, self._breed), weights)
         recipe = way() if self._examples or self._wanted else self._explore()
         return recipe, self._random.getrandbits(48)
-
-    def observe(self, recipe: Recipe, patterns: set[int], reward: float) -> None:
-        """Superseded by `learn`."""
 
     def learn(
         self,

@@ -4,6 +4,7 @@ A shape is a function of the builder and one value, its subject. It leaves its r
 the next shape is likely to take it up.
 """
 
+from fuzzer.strategies.features import SHAPES
 from fuzzer.strategies.shapes import arithmetic, casts, control, idioms, memory, twins, vectors
 
-__all__ = ["arithmetic", "casts", "control", "idioms", "memory", "twins", "vectors"]
+__all__ = ["SHAPES", "arithmetic", "casts", "control", "idioms", "memory", "twins", "vectors"]

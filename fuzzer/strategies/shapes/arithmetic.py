@@ -134,13 +134,25 @@ def select_constants(b: Builder, x: Value) -> Value:
     return b.select(test, *(arms[::-1] if b.dice.chance(0.5) else arms))
 
 
-@shape(0, 0, 3, 3)
-def test_result(b: Builder, x: Value) -> Value:
+@shape(0, 0, 4, 5)
+def sign_test(b: Builder, x: Value) -> Value:
     """A comparison with zero, which the flags of the arithmetic before it could answer."""
-    result = b.flagged(b.dice.choice(("sub", "add", "sub", "and")), *_ordered(b, x, b.partner(x)))
+    x = combine(b, x) if b.dice.chance(0.3) else x
+    boundary = b.dice.chance(0.2)
+    other = b.number(x.type, constants.extreme(b.dice, width_of(x))) if boundary else b.partner(x)
+    operands = (x, other) if boundary or b.dice.chance(0.5) else (other, x)
+    result = b.flagged(b.dice.choice(("sub", "add", "sub", "and")), *operands)
+    if b.sometimes("flags", 0.5) and result.opcode != "and":
+        result.flags = frozenset({"nsw"})
     predicate = b.dice.choice(("eq", "ne", "slt", "sgt", "slt", "sgt", "sle", "sge"))
     test = b.icmp(predicate, result, b.number(x.type, -b.dice.chance(0.15)))
     return b.select(test, result, b.partner(result)) if b.dice.chance(0.6) else test
+
+
+@shape(1, 1, 2, 6)
+def repeat(b: Builder, x: Value) -> Value:
+    """The same kind of step twice, which invites a pass to merge the two."""
+    return b.link(x, times=2)
 
 
 @shape(0, 0, 1, 2)
@@ -155,10 +167,11 @@ def logic(b: Builder, x: Value) -> Value:
     return b.select(first, *(arms[::-1] if b.dice.chance(0.5) else arms))
 
 
-@shape(1, 1, 2, 1, link=True, needs="freeze")
+@shape(1, 1, 3, 2, link=True, needs="freeze")
 def freeze(b: Builder, x: Value) -> Value:
     if b.sometimes("undef", 0.5):
-        return b.plain("add", x, b.emit("freeze", x.type, Filler(x.type, "undef")))
+        chosen = b.emit("freeze", x.type, Filler(x.type, "undef"))
+        return b.plain(b.dice.choice(_COMBINING), b.plain("add", x, chosen), chosen)
     return b.emit("freeze", x.type, x)
 
 

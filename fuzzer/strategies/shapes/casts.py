@@ -6,7 +6,7 @@ from backend.ir.model import Instruction, Value
 from backend.ir.types import I8, I32, I64, IntType
 from fuzzer.strategies.builder import Builder, width_of
 from fuzzer.strategies.features import shape
-from fuzzer.strategies.shapes.arithmetic import affordable, comparison, offset
+from fuzzer.strategies.shapes.arithmetic import affordable, comparison, freeze, offset
 
 
 def wider(b: Builder, x: Value) -> IntType | None:
@@ -52,7 +52,8 @@ def round_trip(b: Builder, x: Value) -> Value:
     wide = x if width_of(x) > 32 or b.dice.chance(0.3) else b.variable(I64)
     narrow = b.resize(wide, narrower(b, wide) or I32)
     for _ in range(b.dice.below(3)):
-        narrow = b.link(narrow)
+        frozen = b.sometimes("freeze", 0.25) and b.has("freeze")
+        narrow = freeze(b, narrow) if frozen else b.link(narrow)
     return b.resize(narrow, IntType(width_of(wide)), "sext" if b.dice.chance(0.3) else "zext")
 
 

@@ -33,26 +33,28 @@ def rotate(b: Builder, x: Value) -> Value:
     return _join(b, b.plain("shl", x, amount), b.plain("lshr", other, rest))
 
 
-@shape(0, 0, 1, 2, link=True)
+@shape(0, 0, 1, 4, link=True)
 def funnel_shift(b: Builder, x: Value) -> Value:
     other = b.partner(x) if b.dice.chance(0.4) else x
     count = b.partner(x, constant=0.2) if b.dice.chance(0.4) else b.amount(x)
     return b.intrinsic(b.dice.choice(("fshl", "fshr")), x, other, count)
 
 
-@shape(0, 0, 1, 2)
+@shape(0, 0, 2, 3)
 def byte_swap(b: Builder, x: Value) -> Value:
     if width_of(x) % 16:
         x = b.resize(x, b.dice.choice((I32, I16, I64)))
-    if b.dice.chance(0.4):
+    if b.dice.chance(0.3):
         return b.intrinsic("bswap", x)
-    distance = 8 * b.dice.early(range(1, width_of(x) // 8, 2))
+    distance = 8 * (b.dice.early(range(1, width_of(x) // 8, 2)) if b.dice.chance(0.4) else 1)
     up, down = b.plain("shl", x, distance), b.plain("lshr", x, distance)
     lanes = b.dice.choice((0xFF, 0x00FF00FF00FF00FF))
     up = b.plain("and", up, lanes << distance) if b.dice.chance(0.4) else up
     down = b.plain("and", down, lanes) if b.dice.chance(0.4) else down
     swapped = _join(b, up, down)
-    return b.dice.choice((mask, truncate))(b, swapped) if b.dice.chance(0.6) else swapped
+    if b.dice.chance(0.4):
+        return b.plain("and", swapped, (1 << distance + 8) - 1)
+    return truncate(b, swapped) if b.dice.chance(0.5) else swapped
 
 
 @shape(1, 0, 3, 2, link=True)

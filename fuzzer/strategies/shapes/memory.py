@@ -183,6 +183,19 @@ def address_bits(b: Builder, pointer: Value) -> Value:
     )
 
 
+@shape(1, 1, 2, 1, subject="pointer")
+def walk(b: Builder, pointer: Value) -> None:
+    """A load just before or after a step of its pointer, which lives on: an indexed access."""
+    distance = b.number(I64, b.dice.choice((constants.small, constants.negative))(b.dice, 8))
+    stepped = b.emit("getelementptr", PTR, pointer, distance, element=b.dice.choice(_SCALARS))
+    loaded = _load(b, stepped if b.dice.chance(0.6) else pointer)
+    if b.dice.chance(0.5):
+        b.unused.add(stepped)
+    else:
+        opcode = b.dice.choice(("add", "and", "sub", "xor", "mul" if b.once("product") else "or"))
+        b.plain(opcode, b.emit("ptrtoint", I64, stepped), b.resize(loaded, I64))
+
+
 @shape(0, 1, 0, 1, subject="pointer")
 def compare_addresses(b: Builder, pointer: Value) -> Value:
     return b.icmp(b.dice.choice(PREDICATES), pointer, b.variable(PTR, besides=pointer))
