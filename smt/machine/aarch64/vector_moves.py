@@ -2,6 +2,7 @@
 
 from smt import terms as bv
 from smt.machine import lanes
+from smt.machine.aarch64.operands import holds
 from smt.machine.aarch64.vector_operands import SHAPE, indexed, lane_index
 from smt.machine.addresses import look_up
 from smt.machine.cpu import Cpu
@@ -25,6 +26,11 @@ def move(cpu: Cpu) -> None:
 @family("aarch64", r"FMOVDXHighr")
 def move_from_top(cpu: Cpu) -> None:
     cpu.write(0, indexed(cpu, 1, 64))
+
+
+@family("aarch64", r"FCSEL[HSD]rrr")
+def select(cpu: Cpu) -> None:
+    cpu.write(0, bv.ite(holds(cpu.flags, cpu.imm(3)), cpu.read(1), cpu.read(2)))
 
 
 @family("aarch64", r"FMOV[HSD]0")

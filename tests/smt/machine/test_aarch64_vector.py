@@ -109,6 +109,7 @@ def moves():
         yield f"${vector.lower()}0 = FMOV{general}{vector}r ${general.lower()}1"
         yield f"${general.lower()}0 = FMOV{vector}{general}r ${vector.lower()}1"
     yield from (f"${r.lower()}0 = FMOV{r}r ${r.lower()}1" for r in "HSD")
+    yield from (f"${r}0 = FCSEL{r.upper()}rrr ${r}1, ${r}2, 11, implicit $nzcv" for r in "hsd")
     yield "$x0 = FMOVDXHighr $q1, 1"
     for width, scalar in SCALARS.items():
         general, last = "$x" if width == 64 else "$w", 128 // width - 1
