@@ -158,7 +158,7 @@ class Accesses:
         environment, atoms = self.environment, linear([(address, 1)])[0]
         for atom, factor in atoms.items():
             region = self.addresses.tables.get(atom) or environment.globals.get(atom)
-            if atom is environment.stack_unknown and factor == 16:
+            if atom is environment.stack_slot and factor == 16:
                 yield _Case(condition, address, STACK)
                 return
             if region and region.base is atom * factor:

@@ -60,13 +60,18 @@ class Addresses:
             for instruction in self.function.instructions()
         )
 
+    @property
+    def realigned(self) -> bool:
+        """Then the offsets of the objects no longer count from the stack pointer on entry."""
+        return any(slot.align > 16 for slot in self.function.frame.values())
+
     @cached_property
     def frame(self) -> dict[str, int]:
         """Where each frame object lies, from the stack pointer on entry."""
         offsets, top = {}, -PROVISIONAL_FRAME
         for name, slot in self.function.frame.items():
-            if slot.size is None or (slot.align > 16 and not name.startswith("%fixed")):
-                raise UnsupportedError("a stack object of variable size, or aligned beyond 16")
+            if slot.size is None:
+                raise UnsupportedError("a stack object of variable size")
             if name.startswith("%fixed") or (self.laid_out and slot.offset is not None):
                 offsets[name] = slot.offset or 0
             else:
@@ -101,7 +106,8 @@ class Addresses:
     def _base(self, name: str) -> Term:
         function = self.function
         if name in function.frame:
-            return self.stack + self.frame[name]
+            address, align = self.stack + self.frame[name], function.frame[name].align
+            return address & -align if align > 16 and name.startswith("%stack") else address
         if name in function.constants:
             return self._constant(function.constants[name])
         if name in function.jump_tables:

@@ -32,6 +32,12 @@ class Surroundings(Protocol):
 
     def store(self, address: Term, value: Term) -> None: ...
 
+    def copy(self, to: Term, start: Term, size: Term) -> None:
+        """As `memmove` does."""
+
+    def fill(self, to: Term, byte: Term, size: Term) -> None:
+        """As `memset` does."""
+
     def fault_if(self, condition: Term, what: str) -> None:
         """The program dies, as it does on a trap or an x86 division by zero."""
 

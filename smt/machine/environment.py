@@ -67,8 +67,9 @@ class Environment:
     def __init__(self, target: Target, world: World) -> None:
         self.target = target
         self.world = world
-        self.stack_unknown = bv.zext(bv.var("stack", 36), 64)
-        self.arguments_start = self.stack_unknown * 16 + STACK_BOTTOM
+        self.stack_unknown = bv.var("stack", 36)
+        self.stack_slot = bv.zext(self.stack_unknown, 64)
+        self.arguments_start = self.stack_slot * 16 + STACK_BOTTOM
         self.stack = self.arguments_start - target.convention.stack_start
         """The stack pointer on entry."""
         self.return_address = entry_unknown(target.convention.link_register or "return address", 0)

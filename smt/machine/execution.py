@@ -162,6 +162,12 @@ class _Execution:
     def store(self, address: Term, value: Term) -> None:
         self.run.accesses.store(self.path, self.running, address, value)
 
+    def copy(self, to: Term, start: Term, size: Term) -> None:
+        self.run.accesses.copy(self.path, self.running, to, start, size)
+
+    def fill(self, to: Term, byte: Term, size: Term) -> None:
+        self.run.accesses.store(self.path, self.running, to, byte, size)
+
     def fault_if(self, condition: Term, what: str) -> None:
         if condition is bv.TRUE and what == "traps":
             nowhere = bv.const(0, 64)
@@ -257,8 +263,7 @@ class _Execution:
                 result = bv.ite(unspecified, self.cpu.junk(result.width), result)
         else:
             result = arguments[0]
-            block = self.run.accesses.store if name == "memset" else self.run.accesses.copy
-            block(path, self.running, *arguments)
+            (self.fill if name == "memset" else self.copy)(*arguments)
         self._clobber(stack, tail)
         # RISC-V's library sign-extends 32 bits, as its convention has it.
         (place,) = pass_result(convention, IntType(result.width), ("signext",))

@@ -49,7 +49,7 @@ def place_allocas(environment: Environment, addresses: Addresses) -> Placement:
                 placement.doubts.append(_doubt(source, known))
     spans: list[tuple[Known, range]] = []
     start = environment.target.convention.stack_start
-    for known, home in homes.items():
+    for known, home in () if addresses.realigned else homes.items():
         offset = addresses.frame[home] - start
         span = range(offset, offset + known.size.data)
         clashes = any(
@@ -62,7 +62,7 @@ def place_allocas(environment: Environment, addresses: Addresses) -> Placement:
             placement.exposed.append(
                 Exposed(environment.arguments_start + offset, len(span), known.number)
             )
-            steps = environment.stack_unknown * (16 // known.align)
+            steps = environment.stack_slot * (16 // known.align)
             placement.slots[known.slot] = steps + (STACK_BOTTOM + offset) // known.align
     locals_ = (environment.world.objects.known[number] for number in source.locals)
     placement.doubts += [
