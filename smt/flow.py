@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
+from operator import not_
 from typing import Generic, TypeVar
 
 from smt import terms as bv
@@ -21,16 +23,33 @@ Merge = Callable[[Term, State, State], State]
 
 
 def join(paths: Sequence[tuple[Term, State]], merge: Merge[State]) -> tuple[Term, State]:
-    """One condition and one state for paths that exclude each other."""
-    guard, state = paths[-1]
-    for other_guard, other in reversed(paths[:-1]):
-        shared = set(bv.conjuncts(guard)).intersection(bv.conjuncts(other_guard))
-        mine, theirs = (
-            bv.all_of(part for part in bv.conjuncts(whole) if part not in shared)
-            for whole in (guard, other_guard)
-        )
-        guard, state = bv.all_of([*shared, mine | theirs]), merge(theirs, other, state)
-    return guard, state
+    """One condition and one state for paths that exclude each other.
+
+    They are split by the earliest test on which they differ, so the result depends neither on the
+    order of the blocks nor on the empty ones between them.
+    """
+    if len(paths) == 1:
+        return paths[0]
+    literals = [set(bv.conjuncts(guard)) for guard, _ in paths]
+    shared = set.intersection(*literals)
+    test = min(set.union(*literals) - shared, key=_age, default=bv.TRUE)
+    taken = [test in each for each in literals] if test is not bv.TRUE else [True]
+    groups = (
+        list(compress(paths, taken)),
+        [*compress(paths, map(not_, taken)), *paths[len(taken) :]],
+    )
+    (guard, state), (other_guard, other) = (join(group, merge) for group in groups)
+    mine, theirs = (
+        bv.all_of(part for part in bv.conjuncts(whole) if part not in shared)
+        for whole in (guard, other_guard)
+    )
+    selector = test if ~test in bv.conjuncts(theirs) else mine
+    return bv.all_of([*shared, mine | theirs]), merge(selector, state, other)
+
+
+def _age(literal: Term) -> tuple[int, bool]:
+    negated = literal.op == "not"
+    return (literal.args[0] if negated else literal).serial, negated
 
 
 @dataclass

@@ -25,6 +25,9 @@ from smt.world import World
 SIDE_QUESTION_SECONDS = 0.25
 """For asking whether a proof was empty, or whether a loop bound covers every execution."""
 
+MIRROR_SHARE = 0.75
+"""Of the budget. The mirror can only prove, so some is kept for a refutation."""
+
 GRACE_SECONDS = 1.0
 """Past the budget, for the side questions and for making a witness simple."""
 
@@ -35,55 +38,30 @@ class Prover:
     def __init__(self, source: Function, limits: Limits) -> None:
         self.source = source
         self.limits = limits
-        self._started: tuple[Search, Behaviour] | None = None
+        self._latest: tuple[Search, Behaviour] | None = None
 
     def check(self, target: Function) -> Verdict:
         return guarded(lambda: self._check(target), self.limits)
 
     def vacuous(self) -> bool:
         """Whether the source is shown to be undefined on every input."""
-        with suppress(UndecidedError, UnsupportedError, RecursionError):
-            search, source = self._started or self._start()
+
+        def ask() -> Verdict:
+            search, source = self._latest or self._run_source("source")
             search.allow(SIDE_QUESTION_SECONDS)
-            return source.defined is not bv.TRUE and search.example(source.defined) is None
-        return False
+            never = source.defined is not bv.TRUE and search.example(source.defined) is None
+            return Verdict(Status.PROVED if never else Status.REFUTED)
 
-    def _start(self, side: str = "source", guide: Guide | None = None) -> tuple[Search, Behaviour]:
-        forget_terms()
-        search = Search(World(self.source), plain=self.limits.plain)
-        source = execute(self.source, search.world, side, self.limits.unroll, guide=guide)
-        self._started = search, source
-        return self._started
-
-    def _mirrored(self, function: Function, budget: Budget) -> Verdict | None:
-        mirror = Recorder()
-        search, source = self._start("both", mirror)
-        search.budget = budget
-        guide = Follower(mirror, search, source.assumed)
-        target = execute(function, search.world, "both", self.limits.unroll, guide=guide)
-        found = search.first_broken(refinement(search.world, source, target).obligations)
-        import os
-
-        if found and os.environ.get("WHY"):
-            print("   WHY", found.obligation.explain(found.model))
-        return (
-            None
-            if found
-            else coverage(search, source.defined, source.cut | target.cut, self.limits)
-        )
+        return guarded(ask, self.limits).status == Status.PROVED
 
     def _check(self, function: Function) -> Verdict:
         check_comparable(self.source, function)
         budget = Budget.of(self.limits.timeout, self.limits.plain)
         if not self.limits.plain and is_large(self.source):
             with suppress(UndecidedError):
-                if verdict := self._mirrored(function, budget.at_most(budget.left * 0.75)):
+                if verdict := self._mirrored(function, budget.at_most(budget.left * MIRROR_SHARE)):
                     return verdict
-            import os
-
-            if os.environ.get("WHY"):
-                raise UndecidedError
-        search, source = self._start()
+        search, source = self._run_source("source")
         search.budget = budget
         target = execute(function, search.world, "target", self.limits.unroll)
         found = decide(search, refinement(search.world, source, target))
@@ -92,6 +70,24 @@ class Prover:
         words = found.obligation.explain(found.model)
         witness = Describer(search.world, found.model).witness(source, target, words)
         return Verdict(Status.REFUTED, found.obligation.kind, witness=witness)
+
+    def _mirrored(self, function: Function, budget: Budget) -> Verdict | None:
+        """A proof in which the source makes the target's own choices, or else None."""
+        recorder = Recorder()
+        search, source = self._run_source("both", recorder)
+        search.budget = budget
+        follower = Follower(recorder, search, source.assumed)
+        target = execute(function, search.world, "both", self.limits.unroll, guide=follower)
+        if search.first_broken(refinement(search.world, source, target).obligations):
+            return None
+        return coverage(search, source.defined, source.cut | target.cut, self.limits)
+
+    def _run_source(self, side: str, guide: Guide | None = None) -> tuple[Search, Behaviour]:
+        forget_terms()
+        search = Search(World(self.source), plain=self.limits.plain)
+        source = execute(self.source, search.world, side, self.limits.unroll, guide=guide)
+        self._latest = search, source
+        return self._latest
 
 
 def guarded(prove: Callable[[], Verdict], limits: Limits) -> Verdict:

@@ -127,7 +127,9 @@ def _initial_contents(run: Run, variable: Global, known: Known) -> Memory:
         zero = Scalar(bv.const(0, 8))
         return Store(Memory(), bv.TRUE, known.base, known.number, zero, repeat=known.size)
     if isinstance(variable.initializer, Aggregate) and isinstance(variable.content, ArrayType):
-        numbers = [each.value for each in variable.initializer.members if isinstance(each, Constant)]
+        numbers = [
+            each.value for each in variable.initializer.members if isinstance(each, Constant)
+        ]
         if variable.content.element == I8 and len(numbers) == variable.content.count:
             return Text(known.base, bytes(numbers))
     value = constant_value(run, variable.initializer)

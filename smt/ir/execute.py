@@ -32,7 +32,6 @@ def execute(
     world: World,
     side: str,
     unroll: int,
-    budget=None,
     *,
     flat: bool = False,
     guide: Guide | None = None,

@@ -78,7 +78,13 @@ def copy(run: Run, call: Instruction, to: Value, src: Value, length: Value, flag
 
 
 def copy_bytes(
-    run: Run, call: Instruction, to: Scalar, source: Scalar, size: Term, *, may_overlap: bool = False
+    run: Run,
+    call: Instruction,
+    to: Scalar,
+    source: Scalar,
+    size: Term,
+    *,
+    may_overlap: bool = False,
 ) -> None:
     start = _access(run, call, source, size, writes=False)
     place = _access(run, call, to, size, writes=True)

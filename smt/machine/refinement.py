@@ -79,9 +79,7 @@ class MachineProver:
             return Claims(specify_earlier(run, environment), environment)
         if source.layout.big_endian or source.layout.pointer_width() != 64:
             raise UnsupportedError("machine code for this data layout")
-        behaviour = ir_execution.execute(
-            source, world, "source", self.limits.unroll, budget, flat=True
-        )
+        behaviour = ir_execution.execute(source, world, "source", self.limits.unroll, flat=True)
         informed = SourceEnvironment(self.target, world, behaviour)
         return Claims(specify(informed), informed)
 

@@ -112,8 +112,6 @@ class Follower:
             about = leaves[part]
             related = [fact for fact in (*own, *known) if leaves[fact] & about]
             if not self.search.holds((bv.all_of(related), part), LEMMA_SECONDS):
-                import os
-                if os.environ.get("WHY"): print("   fail", run.instruction and (run.instruction.opcode, run.instruction.line), len(related), show(part, 4))
                 return False
         return True
 
@@ -129,11 +127,3 @@ class Follower:
                     known.update(dict.fromkeys(facts))
             self._known[here] = known
         return self._known[here]
-
-def show(t,d):
-    if t.op=='const': return str(bv.signed(t.data,t.width))
-    if t.op=='var': return t.data
-    if t.op=='apply': return f'{t.data}#{t.serial%1000}'
-    if d==0: return f'#{t.serial%1000}'
-    data='' if t.data is None else [bv.signed(x,t.width) for x in t.data] if t.op=='sum' else t.data
-    return f"({t.op}{t.width if t.width>1 else ''}{data} {' '.join(show(a,d-(t.op!='not')) for a in t.args[:3])})"

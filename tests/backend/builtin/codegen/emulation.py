@@ -14,7 +14,6 @@ from smt.machine.emulator.linker import BASE, PAGE, link
 from smt.machine.emulator.processor import Processor
 from smt.memory.history import Plane
 from smt.terms.core import forget_terms
-from smt.terms.solver import Budget
 from smt.values import leaves
 from smt.world import World
 
@@ -44,7 +43,7 @@ class Emulation:
         forget_terms()
         function = self.module.definitions[name].function
         world = World(function)
-        source = execute(function, world, "source", UNROLL, Budget.of(10))
+        source = execute(function, world, "source", UNROLL)
         models = [world.sample(self.rng) for _ in range(samples)]
         usable = [model for model in models if _has_one_outcome(source, model)]
         for model in usable:
