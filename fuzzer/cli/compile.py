@@ -7,7 +7,7 @@ from backend.compiler import Compiler, Options, Trace
 from backend.compilers import open_compiler, read_module
 from backend.errors import InputError, UnsupportedError
 from backend.ir.listing import Listing, ModuleText
-from fuzzer.cli.options import AsJson
+from fuzzer.cli.options import AsJson, Ignored
 from fuzzer.cli.output import ExitStatus, complain, print_json
 
 EVERY_PASS = "all"
@@ -16,6 +16,7 @@ EVERY_PASS = "all"
 def compile(
     file: Annotated[Path, Argument(metavar="FILE")],
     options: Options,
+    _: Ignored,
     after: Annotated[
         str | None,
         Option(metavar="PASS|all", help="Print the snapshots that this pass left, or all of them."),

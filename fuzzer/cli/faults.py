@@ -1,11 +1,11 @@
-from fuzzer.cli.options import AsJson
+from fuzzer.cli.options import AsJson, Ignored
 from fuzzer.cli.output import print_json
 from fuzzer.reports.layout import table
 
 COLUMNS = ("name", "pass", "focus", "target", "description")
 
 
-def faults(as_json: AsJson = False) -> None:
+def faults(_: Ignored, as_json: AsJson = False) -> None:
     """List the faults that --inject knows."""
     from backend.builtin.faults import FAULTS
 

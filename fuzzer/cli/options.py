@@ -110,6 +110,17 @@ def focuses_in(text: str | None) -> tuple[str, ...]:
     return tuple(word.strip() for word in text.split(",")) if text else ()
 
 
+class Ignored:
+    """Every command takes --jobs and --timeout, so that a script can pass them to any."""
+
+    def __init__(
+        self,
+        jobs: Annotated[int | None, Option(hidden=True)] = None,
+        timeout: Annotated[float | None, Option(hidden=True)] = None,
+    ) -> None:
+        pass
+
+
 def positive(option: str, seconds: float | None) -> float | None:
     if seconds is not None and not 0 < seconds < float("inf"):
         raise InputError(f"{option} takes a positive number of seconds, not {seconds:g}")
@@ -120,6 +131,7 @@ GROUPS: dict[object, Callable[..., object]] = {
     Given: given_options,
     Options: compiler_options,
     Proving: proving_options,
+    Ignored: Ignored,
 }
 
 

@@ -10,7 +10,7 @@ from fuzzer.campaign import haste, schedule
 from fuzzer.checking import examine
 from fuzzer.judge import Result
 from smt.verdict import Status
-from tests.fuzzer.commands import HUNT, SPLIT, passproof
+from tests.fuzzer.commands import HUNT, SPLIT, passproof, written
 
 CLEAN = ("fuzz", "--focus", "gep", "--seed", 1, "--passes", SPLIT, "--timeout", 0.02, "--json")
 
@@ -54,6 +54,11 @@ def test_the_cases_depend_on_the_seed_and_not_on_the_workers(monkeypatch):
     assert list(alone.definitions) == [f"f{number}" for number in range(100)]
     assert cases("--jobs", 3).text == alone.text
     assert not os.path.exists("crashes")
+
+
+@pytest.mark.parametrize("target", ["x86_64", "riscv64"])
+def test_generate_writes_for_the_target(target):
+    assert ModuleText(passproof("generate", "--target", target).out).triple.startswith(target)
 
 
 def test_generate_follows_its_seed():
@@ -118,3 +123,24 @@ def test_a_bug_in_the_coordinator_accuses_no_compiler(monkeypatch):
     ran = passproof(*CLEAN)
     assert ran.status == 3
     assert "PASSPROOF BUG" in ran.err
+
+
+CRASHES_ON_MUL = """if grep -q ' mul ' "$1"; then echo 'no multiplier' >&2; kill -s SEGV $$; fi
+cp "$1" "$2"
+"""
+
+
+def test_a_crash_is_one_shrunk_finding_and_spares_the_other_cases(tmp_path):
+    command = f"sh {written(tmp_path, CRASHES_ON_MUL, 'tool.sh')} {{input}} {{output}}"
+    ran = passproof("fuzz", "--command", command, "--cases", 24, "--seed", 1, "--json")
+    [finding] = ran.json["findings"]
+    assert (ran.status, finding["kind"], finding["instructions"]) == (1, "crashed", 2)
+    assert finding["hits"] == ran.json["counts"]["crashed"] == 24 - ran.json["counts"]["proved"]
+    assert ran.json["counts"]["proved"] > 0
+    assert passproof("replay").status == 2
+    assert passproof("replay", "--command", command).status == 1
+
+
+@pytest.mark.parametrize("command", ["faults", "generate"])
+def test_every_command_takes_the_common_options(command):
+    assert passproof(command, "--json", "--jobs", 1, "--timeout", 1).json
