@@ -100,7 +100,8 @@ class CodeGenerator:
         outcome = self.driver.run("llc", arguments, text_of(module, names), len(names))
         sources = [module.definitions[name] for name in names]
         whole_modules = _WHOLE_MODULE in dumping
-        return outcome, follow(sources, split_dumps(outcome.stderr), whole_modules=whole_modules)
+        dumps, release = split_dumps(outcome.stderr), self.driver.tools.release
+        return outcome, follow(sources, dumps, whole_modules=whole_modules, release=release)
 
     def _trace(self, history: History, outcome: Outcome) -> Trace:
         if outcome.status:

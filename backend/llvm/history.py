@@ -18,6 +18,7 @@ from backend.llvm.names import SELECTION
 from backend.llvm.neighbours import globals_in, stands_alone
 from backend.llvm.pipeline import ACROSS_FUNCTIONS
 from backend.mir.listing import MachineListing
+from backend.releases import LATEST
 
 _DEFINITION = re.compile(
     r'^(?:; Function Attrs: (.*)\n)?(define [^@]*@([-\w$.]+|"[^"]*").*\n)((?:[^}\n].*\n|\n)*+})',
@@ -50,8 +51,9 @@ def _renumbered(listing: Listing) -> list[str]:
 class History:
     """What has happened to one function so far."""
 
-    def __init__(self, source: Listing) -> None:
+    def __init__(self, source: Listing, release: int) -> None:
         self.source = source
+        self.release = release
         self.snapshots: list[Snapshot] = []
         self.missed_a_pass = False
         """A pass that was not dumped has changed the function."""
@@ -103,7 +105,7 @@ class History:
             self.snapshots = [each for each in self.snapshots if isinstance(each.code, Listing)]
             self._machine = None
             return
-        self._machine = MachineListing(dump.text, self.source.module.triple)
+        self._machine = MachineListing(dump.text, self.source.module.triple, release=self.release)
         if not self._machine.same_as(last):
             self.missed_a_pass |= dump.moment == "before" and last is not None
             name = dump.pass_name if dump.moment == "after" else SELECTION
@@ -132,10 +134,10 @@ class History:
 
 
 def follow(
-    sources: Sequence[Listing], dumps: Iterable[Dump], *, whole_modules: bool
+    sources: Sequence[Listing], dumps: Iterable[Dump], *, whole_modules: bool, release: int = LATEST
 ) -> dict[str, History]:
     """`whole_modules` says that the IR was dumped with -print-module-scope."""
-    histories = {source.name: History(source) for source in sources}
+    histories = {source.name: History(source, release) for source in sources}
     unseen = ""
     last_text = ""
     for dump in dumps:

@@ -42,7 +42,7 @@ class MirTest:
         self.tools = tools
         self.arguments = ["-x=mir", f"-mtriple={triple}", *arguments]
         self.triple = triple
-        self.module, functions = split_mir(text, triple, origin)
+        self.module, functions = split_mir(text, triple, origin, tools.release)
         self.sources = {function.name: function for function in functions}
         outcome = run_tool(tools, "llc", [*self.arguments, "-run-pass=none"], text)
         if outcome.status:
@@ -78,7 +78,8 @@ class MirTest:
         return traces
 
     def _functions(self, outcome: Outcome) -> dict[str, MachineListing]:
-        return {each.name: each for each in split_mir(output_of(outcome), self.triple)[1]}
+        functions = split_mir(output_of(outcome), self.triple, release=self.tools.release)[1]
+        return {each.name: each for each in functions}
 
 
 def mir_before(generator: CodeGenerator, source: Listing, name: str, occurrence: int) -> str:

@@ -4,41 +4,31 @@ SF, ZF, CF, OF and PF go by the names n, z, c, v and p. No compiled code reads A
 """
 
 from backend.errors import UnsupportedError
+from backend.releases import has
 from smt import terms as bv
 from smt.machine.cpu import Cpu, Lazy
 from smt.terms import Term
 
-CONDITIONS = (
-    "O",
-    "NO",
-    "B",
-    "AE",
-    "E",
-    "NE",
-    "BE",
-    "A",
-    "S",
-    "NS",
-    "P",
-    "NP",
-    "L",
-    "GE",
-    "LE",
-    "G",
-)
+_CONDITIONS = str.split("O NO B AE E NE BE A S NS P NP L GE LE G")
 """In the order of their codes: each odd one negates the one before."""
 _TESTED = ("v", "c", "z", "be", "n", "p", "lt", "le")
+_OLD_ORDER = sorted(_CONDITIONS)
+"""LLVM 8 numbers them alphabetically."""
 
-CONDITION = f"({'|'.join(CONDITIONS)})"
+CONDITION = f"({'|'.join(_CONDITIONS)})"
 
 
 def holds(cpu: Cpu, name: str) -> Term:
-    """LLVM 8 names the condition in the opcode. Later it is the last operand, and has no name."""
-    code = CONDITIONS.index(name) if name else cpu.imm(-1)
-    if not 0 <= code < len(CONDITIONS):
-        raise UnsupportedError(f"the condition code {code}")
+    """LLVM 8 names most conditions in the opcode. Without a name, it is the last operand."""
+    code = _CONDITIONS.index(name or _named_by(cpu.imm(-1), cpu.registers.function.release))
     flag = cpu.flags.flag(_TESTED[code >> 1])
     return ~flag if code & 1 else flag
+
+
+def _named_by(code: int, release: int) -> str:
+    if not 0 <= code < len(_CONDITIONS):
+        raise UnsupportedError(f"the condition code {code}")
+    return (_CONDITIONS if has(release, "x86-hardware-condition-codes") else _OLD_ORDER)[code]
 
 
 def clear() -> Term:
