@@ -20,11 +20,11 @@ _FIRST_BLOCK = re.compile(r"^(?:\d+B)?\s*bb\.\d", re.M)
 _BLOCK_NUMBER = re.compile(r"%bb\.(\d+)")
 _FRAME_OBJECT = re.compile(
     r"^ +fi#(-?\d+): (?:id=\d+ )?(?:dead|(?:size=(\d+)|variable sized), align=(\d+)"
-    r"(?:, fixed)?(?:, at location \[SP([+-]\d+)?\])?)",
+    r"(?:, fixed)?(?:, at location \[(SP(?:[-+]\d+)?)\])?)",
     re.M,
 )
 _CONSTANT = re.compile(r"^ +cp#(\d+): (.*), align=(\d+)$", re.M)
-_FLOATS = {"4": "float", "8": "double"}
+_FLOATS = {4: "float", 8: "double"}
 _JUMP_TABLE = re.compile(r"(%jump-table\.\d+):((?: +%bb\.\d+)*)")
 _YAML_BODY = re.compile(r"^body: *\|.*\n", re.M)
 
@@ -53,22 +53,27 @@ def parse_function(text: str, target: Target, origin: str = "<text>", line: int 
 
 def _read_dump_tables(text: str, function: Function) -> None:
     objects = _FRAME_OBJECT.findall(text)
-    for position, (index, size, align, offset) in enumerate(objects):
+    for position, (index, size, align, location) in enumerate(objects):
         if align:
             name = f"%fixed-stack.{position}" if index[0] == "-" else f"%stack.{index}"
-            function.frame[name] = FrameObject(
-                int(size) if size else None, int(align), int(offset or 0)
-            )
+            # LLVM takes the offset -1 for none, and does not print it.
+            offset = int(location.removeprefix("SP") or 0) if location else -1
+            function.frame[name] = FrameObject(int(size) if size else None, int(align), offset)
     for number, value, align in _CONSTANT.findall(text):
-        # A dump leaves out the type of a scalar, which is aligned to its size.
-        if re.fullmatch(r"-?\d+", value):
-            value = f"i{8 * int(align)} {value}"
-        elif re.fullmatch(r"0x[0-9A-F]+|-?\d\.\d+e.\d+", value) and align in _FLOATS:
-            value = f"{_FLOATS[align]} {value}"
-        elif splat := re.fullmatch(r"splat \(i(\d+) .*", value):
-            value = f"<{8 * int(align) // int(splat[1])} x i{splat[1]}> {value}"
-        function.constants[f"%const.{number}"] = value
+        function.constants[f"%const.{number}"] = _typed(value, int(align))
     function.jump_tables = {name: _numbers(row) for name, row in _JUMP_TABLE.findall(text)}
+
+
+def _typed(constant: str, size: int) -> str:
+    """A dump leaves out the type of a pool constant, but aligns it to its size."""
+    if re.fullmatch(r"-?\d+", constant):
+        return f"i{8 * size} {constant}"
+    if re.fullmatch(r"0x[0-9A-F]+|-?\d\.\d+e.\d+", constant) and size in _FLOATS:
+        return f"{_FLOATS[size]} {constant}"
+    if repeated := re.fullmatch(r"splat \(i(8|16|32|64) .*|zeroinitializer|undef|poison", constant):
+        width = int(repeated[1] or 8)
+        return f"<{8 * size // width} x i{width}> {constant}"
+    return constant
 
 
 def _read_yaml_tables(text: str, target: Target, position: str) -> Function:

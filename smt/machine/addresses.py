@@ -143,12 +143,22 @@ class Addresses:
         """Entries of four bytes are relative to the table, unless its own address is absolute."""
 
         def read(offset: Term, size: int) -> Term:
-            relative = size == 4 and name not in self._absolute
+            relative = size == 4 and name not in self._absolute and not self._only_indexed(name)
             self.label_base = self._base(name) if relative else bv.const(0, 64)
             entry = bv.trunc(self.jump_table_entry(name, bv.udiv(offset, size)), 8 * size)
             return bv.ite(bv.eq(offset & (size - 1), 0), entry, bv.like(entry, 0))
 
         return self._table(name, lambda size: size * len(self.function.jump_tables[name]), read)
+
+    def _only_indexed(self, name: str) -> bool:
+        """Whether GlobalISel's register for a table serves to find the entry, and nothing else."""
+        code = [*self.function.instructions()]
+        holders = {
+            each.defs()[0].name
+            for each in code
+            if each.opcode == "G_JUMP_TABLE" and Symbol(name) in each.operands
+        }
+        return sum(use.name in holders for each in code for use in each.uses()) == 1
 
     def jump_table_entry(self, name: str, index: Term) -> Term:
         """Zero, which is no block's address, if the index is out of range."""

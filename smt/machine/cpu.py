@@ -180,9 +180,14 @@ class Cpu:
 
         Such a flag makes no poison here. It matters only in the search for the pass that set it.
         """
+        flags = self.instruction.flags
+        return self.asserting(result, lambda: bv.any_of(broken[f]() for f in broken if f in flags))
+
+    def asserting(self, result: Term, broken: Lazy) -> Term:
+        """The same, for a promise that the opcode itself makes."""
         if not self.strict:
             return result
-        lie = bv.any_of([broken[flag]() for flag in broken if flag in self.instruction.flags])
+        lie = broken()
         self.broken_promises.append(lie)
         return result if lie is bv.FALSE else bv.ite(lie, self.junk(result.width), result)
 

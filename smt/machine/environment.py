@@ -75,7 +75,7 @@ class Environment:
         self.return_address = entry_unknown(target.convention.link_register or "return address", 0)
         self.globals: dict[Term, Known] = {}
         """By the unknown in their address."""
-        self._named: dict[str, Known] = {}
+        self._addresses: dict[str, Term] = {}
         self.start = Path(
             target, _EntryRegisters(), {}, Frame(), world.memory, bv.const(0, CALL_WIDTH)
         )
@@ -88,13 +88,14 @@ class Environment:
         return bv.ult(depth, STACK_DEPTH)
 
     def global_address(self, name: str) -> Term:
-        if name not in self._named:
-            known = self._named[name] = self._place_global(name)
-            self.globals[known.slot] = known
-        return self._named[name].base
+        if name not in self._addresses:
+            self._addresses[name] = self._place_global(name)
+        return self._addresses[name]
 
-    def _place_global(self, name: str) -> Known:
-        return self.world.objects.add(f"@{name}", bv.zext(bv.var(f"@{name} size", 30), 64), 16)
+    def _place_global(self, name: str) -> Term:
+        known = self.world.objects.add(f"@{name}", bv.zext(bv.var(f"@{name} size", 30), 64), 16)
+        self.globals[known.slot] = known
+        return known.base
 
     def library_address(self, name: str) -> Term:
         """For a function that the backend names by itself, and whose meaning is not known here."""

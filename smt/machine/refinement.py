@@ -53,6 +53,7 @@ class MachineProver:
         self.source = source
         self.target = target
         self.limits = limits
+        self._least = limits.timeout / 16
         self.refutation: tuple[Attempt, Counterexample] | None = None
         """The latest one."""
         self._verdicts: dict[tuple[frozenset[Goal], Term], Verdict] = {}
@@ -177,6 +178,10 @@ class MachineProver:
                 verdict = self._decide(attempt, replace(attempt.problem, obligations=eased))
             except UndecidedError:
                 self._undecided |= goals
+                # The next snapshots are likely as hard, and there may be dozens.
+                self.limits = replace(
+                    self.limits, timeout=max(self.limits.timeout / 2, self._least)
+                )
                 self._accept(attempt)
                 raise
         if verdict.status is not Status.REFUTED:

@@ -40,7 +40,9 @@ class Registers:
         if name[0] == "$":
             return self.target.place(name)
         if register.sub:
-            return Place(name, *self.subregister(register.sub))
+            return Place(self._holder(register), *self.subregister(register.sub))
+        if self.members(register):
+            raise UnsupportedError("a tuple of registers as one value")
         if name in self.function.types:
             return Place(name, 0, self.function.types[name].width)
         register_class = self._class(name)
@@ -49,6 +51,21 @@ class Registers:
         if name in self.function.classes:
             raise UnsupportedError(f"the register class {self.function.classes[name]}")
         raise InputError(f"{name} has no register class")
+
+    def members(self, register: Register) -> list[Register]:
+        """The registers of a tuple, such as `$q0_q1`. Anything else has none."""
+        if not register.virtual:
+            names = register.name[1:].split("_")
+            return [Register(f"${name}") for name in names] if len(names) > 1 else []
+        register_class = None if register.sub else self._class(register.name)
+        indexes = register_class.members if register_class else ()
+        return [register._replace(sub=index) for index in indexes]
+
+    def _holder(self, register: Register) -> str:
+        """Each member of a virtual tuple but the first is a whole register of its own."""
+        register_class = self._class(register.name) if register.sub else None
+        apart = register_class and register.sub in register_class.members[1:]
+        return f"{register.name}.{register.sub}" if apart else register.name
 
     def subregister(self, index: str) -> tuple[int, int]:
         if index not in self.target.subregisters:
@@ -80,6 +97,7 @@ class Registers:
             # An `undef` use still reads it: x86 widens a byte move that way.
             zero = name in self.target.zero_registers
             return ZERO if zero else self.whole(self.target.place(name).whole)
+        name = self._holder(register)
         if "undef" in register.flags and not register.is_def:
             return self.undefined.setdefault(name, self.junk())
         return self.whole(name)

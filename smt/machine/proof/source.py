@@ -26,7 +26,7 @@ from smt.memory import origin
 from smt.memory.history import Clobber, Memory, Plane
 from smt.memory.objects import Known
 from smt.terms import Term
-from smt.values import Scalar, leaves
+from smt.values import Scalar, leaves, scalar
 from smt.witness import preferences
 from smt.world import World
 
@@ -59,16 +59,19 @@ class SourceEnvironment(Environment):
             if Region(None) not in call.changes
         )
 
-    def _place_global(self, name: str) -> Known:
+    def _place_global(self, name: str) -> Term:
         symbol = self.world.globals.get(name, (None,))[0] or self._mentioned().get(name)
-        if symbol:
-            constant_value(self._constants, symbol)
-        if name not in self.world.globals:
-            raise UnsupportedError(f"the symbol @{name}, which the IR does not define as it is")
-        return self.world.globals[name][1]
+        if not symbol:
+            raise UnsupportedError(f"the symbol @{name}, which the IR does not name")
+        address = scalar(constant_value(self._constants, symbol)).bits
+        # An alias or a table of pointers leads to other globals.
+        for other, known in [*self.world.globals.values()]:
+            constant_value(self._constants, other)
+            self.globals[known.slot] = known
+        return address
 
     def _mentioned(self) -> dict[str, Global | Signature]:
-        """The source may name a global only on a path that it never takes."""
+        """The world knows neither aliases, nor the globals of a path that is never taken."""
         pending: list[model.Value] = [*self.source.function.instructions()]
         found, seen = {}, set()
         while pending:
@@ -217,15 +220,15 @@ def _event(environment: SourceEnvironment, call: behaviour.Call) -> Event:
 
 
 def _values(subject: str, places: list[Passing], scalars: list[Scalar]) -> Iterator[Expectation]:
-    for passing, scalar in zip(places, scalars, strict=True):
+    for passing, value in zip(places, scalars, strict=True):
         where = ":".join(
             place.register or f"stack+{place.offset}" for place in reversed(passing.locations)
         )
         yield Expectation(
             f"{subject} ({passing.width} bits of {where})",
-            extended(scalar.bits, passing),
+            extended(value.bits, passing),
             partial(_fetch, passing),
-            ~scalar.poison,
+            ~value.poison,
         )
 
 

@@ -13,6 +13,7 @@ Frame Objects:
   fi#-1: size=1, align=16, fixed, at location [SP+8]
   fi#0: dead
   fi#1: size=12, align=4, at location [SP-28]
+  fi#2: size=1, align=1
 Jump Tables:
 %jump-table.0: %bb.1 %bb.1
 
@@ -72,6 +73,7 @@ def test_a_dump_gives_operands_and_tables():
     assert function.frame == {
         "%fixed-stack.0": FrameObject(1, 16, 8),
         "%stack.1": FrameObject(12, 4, -28, "p"),
+        "%stack.2": FrameObject(1, 1, -1),
     }
     assert function.jump_tables == {"%jump-table.0": (1, 1)}
     assert function.constants == {"%const.0": "<i32 1, i32 2>"}

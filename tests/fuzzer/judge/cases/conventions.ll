@@ -195,3 +195,20 @@ declare { i32, i1 } @llvm.uadd.with.overflow.i32(i32, i32)
 declare void @llvm.trap()
 declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
+
+@second_name = alias i32, ptr @counter
+@pointers = internal constant [2 x ptr] [ptr @counter, ptr @hidden]
+
+define i32 @indirect_globals(i64 %i) {
+  store i32 3, ptr @second_name
+  %at = getelementptr ptr, ptr @pointers, i64 %i
+  %p = load ptr, ptr %at
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+
+define i64 @address_of_a_byte() {
+  %x = alloca i8
+  %r = ptrtoint ptr %x to i64
+  ret i64 %r
+}
