@@ -102,9 +102,15 @@ def multiply_add_bytes(vector: Vector) -> Lanes:
     return _pairwise(_LANEWISE["ADDS"], products)
 
 
+def _distance(a: Term, b: Term) -> Term:
+    """The same term for both orders, since LLVM commutes the operands."""
+    a, b = sorted((a, b), key=lambda term: (term.op == "const", term.serial))
+    return bv.zext(bv.ite(bv.ult(a, b), b - a, a - b), 64)
+
+
 @vector_family(r"PSADBW")
 def sum_of_distances(vector: Vector) -> Lanes:
-    distances = _lanewise(vector, 8, lambda a, b: bv.zext(bv.ite(bv.ult(a, b), b - a, a - b), 64))
+    distances = _lanewise(vector, 8, _distance)
     return [reduce(operator.add, distances[at : at + 8]) for at in range(0, len(distances), 8)]
 
 
