@@ -3,6 +3,7 @@
 from backend.targets.model import Convention, Place, RegisterClass, Target, family, numbered
 
 _VECTOR_PARTS = {"q": 128, "d": 64, "s": 32, "h": 16, "b": 8}
+_TUPLE_MEMBERS = ("qsub0", "qsub1", "qsub2", "qsub3")
 
 
 def _registers() -> dict[str, Place]:
@@ -26,11 +27,13 @@ AARCH64 = Target(
         "hsub": (0, 16),
         "ssub": (0, 32),
         "dsub": (0, 64),
+        **dict.fromkeys(_TUPLE_MEMBERS, (0, 128)),
     },
     classes={
         "gpr32|matrixindexgpr32": RegisterClass(32, 64),
         "gpr64|r?tcgpr|ccr": RegisterClass(64, 64),
         **{f"fpr{width}": RegisterClass(width, 128) for width in _VECTOR_PARTS.values()},
+        **{"q" * size: RegisterClass(128, 128, _TUPLE_MEMBERS[:size]) for size in (4, 3, 2)},
     },
     convention=Convention(
         arguments=numbered("x", range(8)),

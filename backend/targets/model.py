@@ -23,6 +23,8 @@ class RegisterClass(NamedTuple):
     width: int
     whole_width: int
     """The width of the physical register that could hold it."""
+    members: tuple[str, ...] = ()
+    """For a tuple of such registers, the subregister index of each."""
 
 
 @dataclass(frozen=True)

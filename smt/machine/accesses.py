@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from backend.errors import UnsupportedError
+from backend.mir.model import Symbol
 from smt import terms as bv
 from smt.machine.addresses import PROVISIONAL_FRAME, Addresses, Table
 from smt.machine.environment import STACK_DEPTH, Environment
@@ -131,19 +132,27 @@ class Accesses:
             self.outside.append(Access(running, case.address, size, writes))
 
     def _note_stack(self, path: Path, running: Term, address: Term, size: Term) -> None:
-        environment, target = self.environment, self.environment.target
-        top = environment.arguments_start + environment.stack_arguments
-        if self.addresses.laid_out:
+        environment, target, addresses = self.environment, self.environment.target, self.addresses
+        top, offset = (
+            environment.arguments_start + environment.stack_arguments,
+            address - environment.stack,
+        )
+        if addresses.laid_out:
             bottom = path.bits(target.stack_pointer) - target.convention.red_zone
+            inside = within(address, size, bottom, top - bottom)
+        elif offset.op == "const":
+            self._refuse_shared_bases(bv.signed(offset.data, 64))
+            inside = within(address, size, top - STACK_DEPTH, STACK_DEPTH)
         else:
-            bottom = top - STACK_DEPTH
-            self._refuse_shared_bases(address - environment.stack)
-        inside = bv.eq(size, 0) | within(address, size, bottom, top - bottom)
-        self._fault(running & ~inside, "touches the stack outside its own frame")
+            slots = addresses.function.frame.items()
+            inside = bv.any_of(
+                within(address, size, addresses.of(Symbol(name)), slot.size or 0)
+                for name, slot in slots
+            )
+        self._fault(running & bv.ne(size, 0) & ~inside, "touches the stack outside its own frame")
 
-    def _refuse_shared_bases(self, offset: Term) -> None:
+    def _refuse_shared_bases(self, at: int) -> None:
         slots = self.addresses.function.frame
-        at = bv.signed(offset.data, 64) if offset.op == "const" else 0
         if at < -PROVISIONAL_FRAME and sum(s.size or 0 for s in slots.values()) > SMALL_FRAME:
             starts = self.addresses.frame
             if not any(0 <= at - starts[name] < (slots[name].size or 0) for name in slots):

@@ -1,6 +1,9 @@
 """The opcodes that every target has. PHI belongs to the edges: see `smt.machine.execution`."""
 
+from collections.abc import Iterable
+
 from backend.errors import UnsupportedError
+from backend.mir.model import Register
 from smt.machine.contents import Content, Junk, Moved
 from smt.machine.cpu import Cpu
 from smt.machine.opcodes import family
@@ -17,8 +20,7 @@ def no_code(cpu: Cpu) -> None:
 
 @family("common", "COPY")
 def copy(cpu: Cpu) -> None:
-    target = cpu.register(0)
-    cpu.registers.replace(target, cpu.registers.copied(target, cpu.register(1)))
+    _copy(cpu, zip(_parts(cpu, 0), _parts(cpu, 1), strict=False))
 
 
 @family("common", "KILL")
@@ -31,8 +33,9 @@ def kill(cpu: Cpu) -> None:
 @family("common", "IMPLICIT_DEF|INIT_UNDEF")
 def undefined(cpu: Cpu) -> None:
     target = cpu.register(0)
-    if target.virtual and not target.sub:
-        cpu.registers.replace(target, cpu.registers.junk())
+    if (target.virtual and not target.sub) or cpu.registers.members(target):
+        for part in _parts(cpu, 0):
+            cpu.registers.replace(part, cpu.registers.junk())
     else:
         cpu.write(0, cpu.junk(cpu.width(0)), keep=True)
 
@@ -65,10 +68,11 @@ def extract_subregister(cpu: Cpu) -> None:
 
 @family("common", "REG_SEQUENCE")
 def register_sequence(cpu: Cpu) -> None:
-    content = cpu.registers.junk()
-    for position in range(1, len(cpu.operands), 2):
-        content = _inserted(cpu, position, content)
-    cpu.registers.replace(cpu.register(0), content)
+    """Of a tuple: these targets build nothing else this way."""
+    whole, positions = cpu.register(0), range(1, len(cpu.operands), 2)
+    if not cpu.registers.members(whole):
+        raise UnsupportedError("a REG_SEQUENCE of this register class")
+    _copy(cpu, [(whole._replace(sub=_index(cpu, at + 1)), cpu.register(at)) for at in positions])
 
 
 @family("common", "ADJCALLSTACK(DOWN|UP)(?:64)?")
@@ -77,6 +81,16 @@ def call_frame(cpu: Cpu, direction: str) -> None:
     size = -(-cpu.imm(0) // 16) * 16 + cpu.target.convention.stack_start
     change = cpu.imm(-1) - size if direction == "DOWN" else size
     cpu.write(cpu.target.stack_pointer, cpu.read(cpu.target.stack_pointer) + change)
+
+
+def _parts(cpu: Cpu, position: int) -> list[Register]:
+    return cpu.registers.members(cpu.register(position)) or [cpu.register(position)]
+
+
+def _copy(cpu: Cpu, pairs: Iterable[tuple[Register, Register]]) -> None:
+    """Tuples may overlap, so all is read before anything is written."""
+    for target, content in [(pair[0], cpu.registers.copied(*pair)) for pair in pairs]:
+        cpu.registers.replace(target, content)
 
 
 def _inserted(cpu: Cpu, position: int, rest: Content) -> Content:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple, Protocol, TypeVar
 
-from backend.errors import InputError, UnsupportedError
+from backend.errors import UnsupportedError
 from backend.mir.model import Instruction, Label, LowLevelType, Operand, Register, Symbol, Word
 from backend.targets import Target
 from smt import terms as bv
@@ -98,11 +98,8 @@ class Cpu:
     def operand(self, position: int, kind: type[T]) -> T:
         operand = self.operands[position] if position < len(self.operands) else None
         if not isinstance(operand, kind):
-            if isinstance(operand, Word | Symbol | Label):
-                shown = operand.text if isinstance(operand, Word) else "an address"
-                raise UnsupportedError(f"{shown} as an operand of {self.instruction.opcode}")
-            expected = "an immediate" if kind is int else f"a {kind.__name__.lower()}"
-            raise InputError(f"operand {position} of {self.instruction.opcode} is not {expected}")
+            # Operands differ by release, so this is no sign of invalid code.
+            raise UnsupportedError(f"{self.instruction.opcode} with such an operand {position}")
         return operand
 
     def register(self, which: int | str) -> Register:

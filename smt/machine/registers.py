@@ -41,12 +41,10 @@ class Registers:
             return self.target.place(name)
         if register.sub:
             return Place(self._holder(register), *self.subregister(register.sub))
-        if self.members(register):
-            raise UnsupportedError("a tuple of registers as one value")
         if name in self.function.types:
             return Place(name, 0, self.function.types[name].width)
         register_class = self._class(name)
-        if register_class:
+        if register_class and not register_class.members:
             return Place(name, 0, register_class.width)
         if name in self.function.classes:
             raise UnsupportedError(f"the register class {self.function.classes[name]}")

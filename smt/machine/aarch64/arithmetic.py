@@ -75,6 +75,9 @@ def add_with_carry(cpu: Cpu, name: str, sets_flags: str) -> None:
 def multiply_add(cpu: Cpu, sign: str, name: str) -> None:
     addend = cpu.read(3)
     a, b = (EXTENSIONS[sign or "U"](cpu.read(position), addend.width) for position in (1, 2))
+    if a.op == "ite" and a.args[0] is bv.eq(b, 0):
+        # A remainder: what the division gives for zero does not matter, so its test can go.
+        a = a.args[2]
     cpu.write(0, addend + a * b if name == "ADD" else addend - a * b)
 
 

@@ -50,7 +50,8 @@ def specify_earlier(run: Run, environment: Environment) -> Specification:
         )
         events.append(Event(call.running, call.ordinal, call.name, call.callee, [*passed]))
     handed = [*on_return, *[each for event in events for each in event.expectations]]
-    if environment.stack_unknown in subterms([each.value for each in handed]):
+    has_locals = run.calls or any(name.startswith("%stack") for name in run.function.frame)
+    if has_locals and environment.stack_unknown in subterms([each.value for each in handed]):
         raise UnsupportedError("a stack address that leaves a .mir source")
     return Specification(
         defined & ~run.cut,

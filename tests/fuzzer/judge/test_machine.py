@@ -190,3 +190,26 @@ def test_a_wrong_pass_on_a_mir_file_is_refuted(old, new, kind):
     source, target = (split_mir(text, "aarch64")[1][0] for text in (MIR, MIR.replace(old, new)))
     blame = judge(Trace(source, (Snapshot("pass", target),)), object(), Settings()).blame
     assert blame.step.verdict.kind == kind
+
+
+INDEXED = """---
+name: f
+tracksRegLiveness: true
+stack:
+  - { id: 0, size: 4, alignment: 4 }
+body: |
+  bb.0:
+    liveins: $rdi, $esi, $dl
+    MOV32mr %stack.0, 1, $noreg, 0, $noreg, $esi
+    MOV8mr %stack.0, 1, $rdi, 0, $noreg, $dl
+    $al = MOV8rm %stack.0, 1, $noreg, 0, $noreg
+    RET 0, $al
+...
+"""
+
+
+def test_a_mir_source_is_undefined_outside_its_stack_objects(llvm22):
+    compiler = open_compiler(Options(llvm=llvm22, target="x86_64", passes="prologepilog"))
+    (trace,) = compiler.compile_mir(INDEXED, "test.mir")
+    result = judge(trace, compiler, Settings())
+    assert (result.status, result.changed, result.vacuous) == ("proved", True, False)
