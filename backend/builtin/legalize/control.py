@@ -30,7 +30,7 @@ class _Legalizer:
         self.target = target
         self.graph = Graph(target.merging_widths | {32})
         self.values = Values(function, self.graph, has_dot_product)
-        self.blocks = {block: Block(block.name) for block in reverse_postorder(function)}
+        self.blocks = {block: Block() for block in reverse_postorder(function)}
         self.incoming: list[tuple[ir.Instruction, Block, list[Int]]] = []
 
     def run(self) -> Graph:
@@ -79,7 +79,7 @@ class _Legalizer:
                 value = self.values.scalar(subject)
                 for case, destination in zip(cases, exit_.blocks[1:], strict=True):
                     matches = value.compare("eq", self.values.scalar(case)).node
-                    rest = Block(source.name)
+                    rest = Block()
                     self._go(source, "branch", [destination], matches).blocks += (rest,)
                     self.graph.enter(rest)
                 self._go(source, "jump", exit_.blocks[:1])

@@ -42,7 +42,6 @@ class Node:
 
 @dataclass(eq=False, slots=True)
 class Block:
-    name: str
     nodes: list[Node] = field(default_factory=list)
 
 
