@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import product
 
 from backend.ir import edit
 from backend.ir.model import Argument, Constant, Function, Global, Instruction, Value
@@ -87,7 +88,7 @@ def _exposures(function: Function) -> Iterator[Edit]:
         for position, node in enumerate(body):
             inner = [operand for operand in node.operands if isinstance(operand, Instruction)]
             if len(inner) == 2 and node.opcode != "phi":
-                output = Argument(PTR, edit.FreshNames(function)("out"))
+                output = Argument(PTR, edit.FreshNames(function)("p0"))
                 yield dict.fromkeys(body[position:]) | {
                     node: Instruction("store", VOID, [inner[0], output], align=1),
                     last: Instruction("ret", VOID, [inner[1]]),
@@ -125,12 +126,15 @@ def _folds(function: Function) -> Iterator[Edit]:
 
 
 def _addresses(function: Function) -> Iterator[Edit]:
-    for node in function.instructions():
-        if node.opcode == "getelementptr":
-            base, *indices = node.operands
-            for element in (I8, I32):
-                for index in indices:
-                    yield {node: replace(node, element=element, operands=[base, index])}
+    """One index over a plain element: for each GEP, and for all at once, to keep twins alike."""
+    geps = [node for node in function.instructions() if node.opcode == "getelementptr"]
+    for group in (geps, *([gep] for gep in geps)):
+        positions = range(1, min((len(gep.operands) for gep in group), default=0))
+        for element, at in product((I8, I32), positions):
+            yield {
+                gep: replace(gep, element=element, operands=[gep.operands[0], gep.operands[at]])
+                for gep in group
+            }
 
 
 def _flags(function: Function) -> Iterator[Edit]:
@@ -204,11 +208,11 @@ def _types(function: Function) -> Iterator[Edit]:
 
 def _operands(function: Function) -> Iterator[Edit]:
     """Small numbers for large ones, and arguments for globals."""
-    pointers = [each for each in function.signature.arguments if not isinstance(each.type, IntType)]
     for node in function.instructions():
         for position, operand in enumerate(node.operands):
             if isinstance(operand, Global):
-                yield from (_with_operand(node, position, each) for each in pointers[:1])
+                name = edit.FreshNames(function)("p0")
+                yield _with_operand(node, position, Argument(operand.type, name))
             elif isinstance(operand, Constant) and isinstance(operand.type, IntType):
                 for number in (1, 2, 8, -1):
                     bits = number % (1 << operand.type.width)
@@ -221,10 +225,10 @@ FAMILIES: tuple[Callable[[Function], Iterator[Edit]], ...] = (
     _runs,
     _results,
     _exposures,
+    _flags,  # Early: with fewer flags, a later edit slides less often into another bug.
     _removals,
     _shortcuts,
     _addresses,
-    _flags,
     _opcodes,
     _signature,
     _types,

@@ -77,8 +77,7 @@ def _candidates(
 
 def reduce(function: Function, still_fails: StillFails, seconds: float) -> Function:
     """The simplest function found in time that still fails. The original is not changed."""
-    original, name = function, function.signature.name
-    deadline = time.monotonic() + seconds
+    deadline, name = time.monotonic() + seconds, function.signature.name
     tried: set[str] = set()
     start = (0, 0)
     candidates = _candidates(function, start, tried, deadline)
@@ -99,4 +98,4 @@ def reduce(function: Function, still_fails: StillFails, seconds: float) -> Funct
             start = (0, 0)
         if hit is not None or not batch:
             candidates = _candidates(function, start, tried, deadline)
-    return function if function is original else renamed(function)
+    return renamed(function)

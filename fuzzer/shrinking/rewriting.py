@@ -24,7 +24,7 @@ Edit = Mapping[Any, Value | None]
 """What becomes of some instructions, arguments or the signature: an old value, a new one that
 is written in terms of old ones, or nothing."""
 
-_NUMBERED = re.compile(r"(?:[abpvx]|extra)\d+")
+_NUMBERED = re.compile(r"(?:[abpvx]|extra)[\d.]+")
 
 
 def zero(type_: Type) -> Value:

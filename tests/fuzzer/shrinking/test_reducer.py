@@ -66,7 +66,7 @@ def test_the_minimal_counterexample():
 
 
 def test_cases_of_one_bug_come_to_one_cause_and_are_known_beforehand():
-    cases = [each for each in swarmed(Recipe(focuses=("ext",)), 20) if extends_a_sum(each)][:10]
+    cases = [each for each in swarmed(Recipe(focuses=("ext",)), 40) if extends_a_sum(each)][:10]
     assert len(cases) == 10
     for case in cases:
         reduced = reduce(case, first(extends_a_sum), 60)
@@ -90,7 +90,7 @@ def test_a_large_function_takes_few_calls():
 
 def test_with_no_time_the_case_stays_as_it_is():
     original = parse(TANGLE)
-    assert reduce(original, pytest.fail, 0) is original
+    assert body(reduce(original, pytest.fail, 0)) == body(original)
 
 
 @pytest.mark.parametrize("seconds", [0, 60])
@@ -105,3 +105,22 @@ def test_hypothesis_shrinks_the_very_case_that_failed(seconds):
         assert size_of(shrunk) <= 5 < size_of(batch[index])
     else:
         assert body(shrunk) == body(batch[index])
+
+
+def test_twin_addresses_are_simplified_together():
+    def has_twins(function):
+        geps = [node for node in function.instructions() if node.opcode == "getelementptr"]
+        return len(geps) == 2 and geps[0].operands == geps[1].operands
+
+    twins = parse("""
+        @cell = global [64 x i8] zeroinitializer
+        define i1 @f(i64 %a7) {
+          %v3 = getelementptr { i8, [4 x i16] }, ptr @cell, i64 %a7, i32 1, i64 2
+          %v8 = getelementptr { i8, [4 x i16] }, ptr @cell, i64 %a7, i32 1, i64 2
+          %v9 = icmp eq ptr %v3, %v8
+          ret i1 %v9
+        }""")
+    assert body(reduce(twins, first(has_twins), 60))[:2] == [
+        "%v1 = getelementptr i8, ptr @cell, i64 %x1",
+        "%v2 = getelementptr i8, ptr @cell, i64 %x1",
+    ]
