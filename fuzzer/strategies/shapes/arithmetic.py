@@ -6,7 +6,7 @@ from backend.ir.model import Filler, Instruction, Value
 from backend.ir.types import I1, I32, IntType
 from fuzzer.strategies import constants
 from fuzzer.strategies.builder import Builder, width_of
-from fuzzer.strategies.features import shape
+from fuzzer.strategies.features import Build, shape
 
 PREDICATES = ("eq", "ne", "ult", "ugt", "slt", "sgt", "ule", "uge", "sle", "sge")
 UNSIGNED = ("ult", "ugt", "ule", "uge")
@@ -189,6 +189,12 @@ def related(b: Builder, x: Value) -> Value:
     return b.flagged(opcode, x, other)
 
 
+_USERS: tuple[tuple[Build, ...], ...] = (
+    (Builder.link, Builder.link, comparison),
+    (Builder.link, related),
+)
+
+
 def _view(b: Builder, x: Value, part: int) -> Value:
     """The low `part` bits in place, at the top or as a narrow value, or else the other bits."""
     rest = width_of(x) - part
@@ -208,5 +214,5 @@ def fan_out(b: Builder, x: Value) -> None:
         _view(b, x, part)
         _view(b, x, part)
     else:
-        b.dice.choice((Builder.link, Builder.link, comparison))(b, x)
-        b.dice.choice((Builder.link, related))(b, x)
+        for uses in _USERS:
+            b.dice.choice(uses)(b, x)

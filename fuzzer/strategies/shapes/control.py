@@ -5,11 +5,14 @@ from __future__ import annotations
 from backend.ir.model import Block, Constant, Instruction, Value
 from backend.ir.types import I32, PTR, VOID
 from fuzzer.strategies.builder import Builder, width_of
-from fuzzer.strategies.features import shape
+from fuzzer.strategies.features import Build, shape
 from fuzzer.strategies.shapes.arithmetic import condition, related
 from fuzzer.strategies.shapes.memory import computed_index, displace, load
 from fuzzer.strategies.shapes.twins import twin_of
 from fuzzer.strategies.sinks import gather, supply
+
+_POINTER_USES: tuple[Build, ...] = (twin_of, load)
+_INTEGER_USES: tuple[Build, ...] = (related, related, Builder.link, twin_of)
 
 
 def _fill(b: Builder, arm: Block, outer: list[Value], subject: Value) -> None:
@@ -17,8 +20,7 @@ def _fill(b: Builder, arm: Block, outer: list[Value], subject: Value) -> None:
     b.enter(arm)
     b.visible = list(outer)
     if b.dice.chance(0.5):
-        uses = (twin_of, load) if subject.type == PTR else (related, related, Builder.link, twin_of)
-        b.dice.early(uses)(b, subject)
+        b.dice.early(_POINTER_USES if subject.type == PTR else _INTEGER_USES)(b, subject)
     b.advance(b.dice.choice((0, 0, 1, 1, 2)))
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from backend.ir.model import Aggregate, Constant, Filler, Global, Instruction, Value
 from backend.ir.types import (
     I8,
@@ -111,7 +113,7 @@ def look_up(b: Builder, x: Value) -> Value:
     return b.emit("load", I32, entry, align=4)
 
 
-@shape(3, 14, 1, 0)
+@shape(4, 22, 1, 1)
 def computed_index(b: Builder, x: Value) -> Value:
     """An index with a constant part or a stride."""
     for step in b.dice.choice(_INDEX_STEPS):
@@ -119,7 +121,7 @@ def computed_index(b: Builder, x: Value) -> Value:
     return index(b, x)
 
 
-_INDEX_STEPS = (
+_INDEX_STEPS: tuple[tuple[Callable[[Builder, Value], Value], ...], ...] = (
     *((offset,), (cast_chain,)) * 3,
     (scale,),
     (Builder.link,),
@@ -143,7 +145,7 @@ def load(b: Builder, pointer: Value) -> Value:
     return _load(b, pointer)
 
 
-@shape(12, 1, 2, 1, subject="pointer")
+@shape(20, 2, 3, 2, subject="pointer")
 def extended_load(b: Builder, pointer: Value) -> Value:
     """A load that feeds an extension, directly or through other operations, or feeds two."""
     value = loaded = _load(b, pointer)
