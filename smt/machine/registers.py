@@ -137,7 +137,8 @@ class Registers:
         elif not target_width or not source_width:
             rest = self.junk()
         else:
-            rest = ZERO if apart or source_width < target_width else self.zero_or(content)
+            crosses_banks = source_width != target_width
+            rest = ZERO if apart or crosses_banks else self.zero_or(content)
         return Moved(content, origin.low, into.low, width, rest)
 
     def zero_or(self, content: Content) -> Content:

@@ -115,10 +115,13 @@ def extract_from_pair(cpu: Cpu) -> None:
     write_lanes(cpu, 0, lanes.window(cpu, cpu.imm(3)))
 
 
-@family("aarch64", r"TB([LX])v(?:8|16)i8One")
+@family("aarch64", r"TB([LX])v(?:8|16)i8(?:One|Two|Three|Four)")
 def look_up_bytes(cpu: Cpu, form: str) -> None:
     """An index past the table gives zero, or for TBX the old byte."""
-    table, indexes = read_lanes(cpu, -2, 8), read_lanes(cpu, -1, 8)
+    registers = cpu.registers.members(cpu.register(-2)) or [cpu.register(-2)]
+    contents = map(cpu.registers.content, registers)
+    table = [content.read(low, 8) for content in contents for low in range(0, 128, 8)]
+    indexes = read_lanes(cpu, -1, 8)
     others = read_lanes(cpu, 1, 8) if form == "X" else [bv.const(0, 8)] * len(indexes)
 
     def byte(index: Term, other: Term) -> Term:

@@ -49,7 +49,11 @@ def shift_by_register(cpu: Cpu, sign: str, width: str) -> None:
     def lane(value: Term, amount: Term) -> Term:
         byte = bv.trunc(amount, 8)
         right = _RIGHT[sign](value, bv.zext(-byte, value.width))
-        return bv.ite(bv.sign_bit(byte), right, bv.shl(value, bv.zext(byte, value.width)))
+        result = bv.ite(bv.sign_bit(byte), right, bv.shl(value, bv.zext(byte, value.width)))
+        # The case that the IR defines comes first, in the IR's words. It negates to shift right.
+        is_negation = amount.op == "sum" and bv.signed(amount.data[0], amount.width) < 0
+        shift, by = (_RIGHT[sign], -amount) if is_negation else (bv.shl, amount)
+        return bv.ite(bv.ult(by, value.width), shift(value, by), result)
 
     write_lanes(cpu, 0, map(lane, read_lanes(cpu, 1, int(width)), read_lanes(cpu, 2, int(width))))
 

@@ -7,7 +7,7 @@ from smt.machine import lanes
 from smt.machine.constants import bytes_of
 from smt.machine.contents import Layer
 from smt.machine.cpu import Cpu
-from smt.machine.generic.values import any_extended, junk_unless, lane_width, lanewise, read, write
+from smt.machine.generic.values import any_extended, lane_width, lanewise, read, write
 from smt.machine.opcodes import family
 from smt.terms import Term
 
@@ -77,13 +77,13 @@ def extend_in_place(cpu: Cpu) -> None:
 
 @family("generic", r"G_ASSERT_(ZEXT|SEXT|ALIGN)")
 def assertion(cpu: Cpu, name: str) -> None:
-    """A false one gives junk, so that the blame falls on the pass that made it."""
+    """A promise like `nsw`: if a pass exploits a false one, the pass that made it is blamed."""
 
     def lane(a: Term) -> Term:
         asserted = (
             a & -cpu.imm(2) if name == "ALIGN" else _extended_in_place(cpu, a, name == "SEXT")
         )
-        return junk_unless(cpu, bv.eq(a, asserted), a)
+        return cpu.asserting(a, lambda: bv.ne(a, asserted))
 
     lanewise(cpu, lane, 1)
 

@@ -4,6 +4,13 @@ from itertools import product
 
 import pytest
 
+from backend.mir.lines import parse_line
+from backend.mir.model import Function
+from backend.targets import target_of
+from smt import terms as bv
+from smt.machine.contents import ZERO, Layer, Unknowns
+from smt.machine.cpu import Cpu
+from smt.machine.registers import Registers
 from tests.smt.machine.harness import POINTERS, SMALL, Case, compare_with_unicorn
 
 SCALARS = {8: "b", 16: "h", 32: "s", 64: "d"}
@@ -129,6 +136,10 @@ def moves():
         yield from (f"{r}0 = EXT{v} {r}1, {r}2, {start}" for start in (0, 3, 4, 6))
         yield f"{r}0 = TBL{v}One $q1, {r}2"
         yield f"{r}0 = TBX{v}One {r}0, $q1, {r}2"
+        table = dict.fromkeys(("$q4", "$q5", "$q6"), (3**80, 5**55, 7**45, 11**37))
+        yield Case(f"{r}0 = TBL{v}Two $q4_q5, {r}2", table)
+        yield Case(f"{r}0 = TBX{v}Three {r}0, $q4_q5_q6, {r}2", table)
+    yield Case("$q5_q6 = COPY $q4_q5", table)
 
 
 def accesses():
@@ -142,6 +153,23 @@ def accesses():
             for step in ("$xzr", "$x2"):
                 text = f"$x1{', ' * bool(result)}{result} = {opcode}_POST {data}$x1, {step}"
                 yield Case(text, {"$x1": POINTERS, "$x2": SMALL})
+
+
+@pytest.mark.parametrize(("opcode", "shift"), [("USHL", bv.lshr), ("SSHL", bv.ashr)])
+def test_a_shift_by_a_negated_register_keeps_its_meaning(opcode, shift):
+    """Its terms take another form than those of constants, which is all that unicorn can check."""
+    value, amount = bv.var("value", 64), bv.var("amount", 64)
+
+    def shifted(by):
+        entry = {"$q1": Layer(value, 0, ZERO), "$q2": Layer(by, 0, ZERO)}
+        cpu = Cpu(Registers(Function("t", target_of("aarch64")), Unknowns(), entry), None)
+        cpu.execute(parse_line(f"$d0 = {opcode}v1i64 $d1, $d2").instruction)
+        return cpu.read("$d0")
+
+    for number in range(-300, 300):
+        model = bv.Assignment({"value": 3**40, "amount": number % (1 << 64)})
+        assert model[shifted(-amount)] == model[shifted(bv.const(-number, 64))]
+    assert shifted(-amount).args[1] is shift(value, amount)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,6 @@ from smt.ir.execute import execute
 from smt.machine.contents import ZERO, Layer, Unknowns
 from smt.machine.cpu import Cpu
 from smt.machine.registers import Registers
-from smt.terms.solver import Budget
 from smt.values import leaves
 from smt.world import World
 from tests.smt.machine.harness import DATA, PATTERN, ConcreteWorld
@@ -25,13 +24,13 @@ TYPES = ("i1", "i11", "i64", "<4 x i16>")
 V8, V4, V2 = "<8 x i8>", "<4 x i16>", "<2 x i32>"
 
 
-def run_generic(code, inputs=(), target="aarch64"):
+def run_generic(code, inputs=(), target="aarch64", strict=False):
     """`inputs` are the type and the value of %a, %b and %c. Gives the cpu."""
     lines = [parse_line(line.strip().replace("(i", "(s").replace("x i", "x s")) for line in code]
     function = Function("t", target_of(target))
     for line in lines:
         function.types |= line.types
-    cpu = Cpu(Registers(function, Unknowns(), {}), ConcreteWorld())
+    cpu = Cpu(Registers(function, Unknowns(), {}), ConcreteWorld(), strict=strict)
     for name, (type_, value) in zip("abc", inputs, strict=False):
         function.types[f"%{name}"] = parse_type(type_)
         cpu.registers.written[f"%{name}"] = Layer(bv.const(value, 256), 0, ZERO)
@@ -207,7 +206,7 @@ def run_ir(arguments, result, lines):
     ]
     text = "\n".join([f"define {result} @f({parameters}) {{", body, "}", *declarations])
     function = ModuleText(text).definitions["f"].function
-    return execute(function, World(function), "source", 2, Budget.of(60))
+    return execute(function, World(function), "source", 2)
 
 
 CASES = [
@@ -252,11 +251,14 @@ def test_an_opcode_agrees_with_the_ir(arguments, result, generic, ir, target):
         ("G_ASSERT_ALIGN %a, 16", 8, True),
         ("G_UBFX %a, %a, %a", 0, True),
         ("G_UBFX %a, %a, %a", 17, True),
+        ("nsw G_ADD %a, %a", 1 << 30, True),
+        ("exact G_LSHR %a, %a", 1, True),
+        ("disjoint G_OR %a, %a", 0, False),
         ("G_IMPLICIT_DEF", 0, True),
     ],
 )
-def test_what_is_undefined_is_junk(code, value, is_junk):
-    result = result_of(run_generic([f"%r:_(s32) = {code}"], [("s32", value)]))
+def test_what_is_undefined_or_falsely_promised_is_junk(code, value, is_junk):
+    result = result_of(run_generic([f"%r:_(s32) = {code}"], [("s32", value)], strict=True))
     assert result.op != "const" if is_junk else result.data == value
 
 
