@@ -159,7 +159,8 @@ class _Walk:
             return replace(result, blame=blame)
         from smt.machine.emulator.experiment import run_witness
 
-        execution = run_witness(self.prover, self.code[self.last].function, code)
+        witness = blame.step.verdict.witness
+        execution = run_witness(self.prover, code, witness.inputs if witness else {})
         blame = replace(blame, executed=execution.confirmed, execution=execution.account)
         return _disowned(result, blame) if execution.contradicts else replace(result, blame=blame)
 

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from backend.errors import UnsupportedError
-from backend.mir.model import Function
 from smt import terms as bv
 from smt.machine.emulator.linker import BASE, Image, link
 from smt.machine.emulator.sandbox import Ending, Sandbox
 from smt.machine.proof.claims import PAGE_BITS, Claim, subject_of
+from smt.machine.proof.witness import registers_on_entry
 from smt.machine.refinement import Attempt, MachineProver, assuming
 from smt.proof.choosing import first_broken
+from smt.proof.problem import Counterexample
 from smt.terms import Assignment, Term
 from smt.terms.core import subterms
 from smt.terms.solver import UndecidedError
@@ -33,43 +33,58 @@ class Execution:
     """The run differs from the prediction for no reason that the semantics know: our bug."""
 
 
-def run_witness(prover: MachineProver, function: Function, code: bytes) -> Execution:
-    """`function` is the final snapshot, which the prover has just refuted."""
+def run_witness(prover: MachineProver, code: bytes, shown: Mapping[str, str]) -> Execution:
+    """Run the code of the snapshot that the prover has just refuted.
+
+    `shown` are the inputs that the user sees. If the run needs others, its account gives them.
+    """
+    assert prover.refutation
+    environment = prover.claims.environment
+    globals_ = {known.label[1:]: known for _, known in environment.world.globals.values()}
+    sizes = {name: min(Assignment()[known.size], MAX_GLOBAL) for name, known in globals_.items()}
     try:
-        with suppress(UndecidedError):
-            return _run(prover, function, code)
+        image = link(code, environment.target.name, sizes)
+        found = _runnable_witness(prover, image)
+        execution = _run(prover, found, image, placed=image.symbols.keys() >= globals_.keys())
+    except UndecidedError:
         return Execution(None, "not run: no witness that the emulator can hold was found in time")
     except UnsupportedError as error:
         return Execution(None, f"not run: {error}")
+    registers = registers_on_entry(environment, found)
+    if registers.items() <= shown.items():
+        return execution
+    inputs = ", ".join(f"{name} = {value}" for name, value in registers.items())
+    return replace(execution, account=f"{execution.account} (with {inputs})")
 
 
-def _run(prover: MachineProver, function: Function, code: bytes) -> Execution:
+def _runnable_witness(prover: MachineProver, image: Image) -> Counterexample:
     assert prover.refutation
-    (attempt, found), environment = prover.refutation, prover.claims.environment
-    globals_ = {known.label[1:]: known for _, known in environment.world.globals.values()}
-    sizes = {name: min(Assignment()[known.size], MAX_GLOBAL) for name, known in globals_.items()}
-    image = link(code, function.target.name, sizes)
+    (attempt, found), return_address = prover.refutation, prover.claims.environment.return_address
+    if return_address not in subterms([found.obligation.violation]):
+        found = replace(found, model=found.model.updated({return_address.data: RETURN_ADDRESS}))
     feasible = bv.all_of(_feasible(prover, image))
-    if environment.return_address not in subterms([found.obligation.violation]):
-        moved = found.model.updated({environment.return_address.data: RETURN_ADDRESS})
-        found = replace(found, model=moved)
-    if not found.model[feasible]:
-        prover.search.allow(prover.limits.timeout)
-        sure = ~bv.any_of([doubt.condition for doubt in attempt.problem.doubts()])
-        other = first_broken(prover.search, assuming(attempt.problem, feasible & sure))
-        if other is None:
-            raise UnsupportedError("every witness needs memory where the code or the stack is")
-        found = other
-    claim = found.obligation
-    assert isinstance(claim, Claim)
+    if found.model[feasible]:
+        return found
+    prover.search.allow(prover.limits.timeout)
+    sure = ~bv.any_of([doubt.condition for doubt in attempt.problem.doubts()])
+    other = first_broken(prover.search, assuming(attempt.problem, feasible & sure))
+    if other is None:
+        raise UnsupportedError("every witness needs memory where the code or the stack is")
+    return other
+
+
+def _run(prover: MachineProver, found: Counterexample, image: Image, *, placed: bool) -> Execution:
+    """`placed` says that every global lies where the witness has it."""
+    assert prover.refutation and isinstance(found.obligation, Claim)
+    attempt, claim = prover.refutation[0], found.obligation
     # A draw makes the model record each byte that it is asked for.
     model = Assignment(found.model.variables, found.model.functions, found.model.draw or _zero)
-    sandbox = Sandbox(environment, attempt.run, model, image)
+    sandbox = Sandbox(prover.claims.environment, attempt.run, model, image)
     touched = [each for each in prover.claims.specification.touched if model[each.running]]
     sandbox.prepare(touched, claim.sighting.seen if claim.sighting else claim.claim)
     stop = claim.sighting and claim.sighting.call
     ending = sandbox.run(model[stop.ordinal] if stop else None)
-    exact = image.symbols.keys() >= globals_.keys() and not _reads_junk(attempt, claim)
+    exact = placed and not _reads_junk(attempt, claim)
     return _compare(claim, model, sandbox, ending, exact=exact, free=bool(attempt.problem.choices))
 
 

@@ -21,6 +21,8 @@ class _Architecture(NamedTuple):
     prefix: str
     program_counter: str
     flag_bits: dict[str, int]
+    misread: str = ""
+    """The opcodes that unicorn runs wrongly and without complaint."""
 
 
 _ARCHITECTURES = {
@@ -41,6 +43,7 @@ _ARCHITECTURES = {
         "UC_X86_REG_",
         "$rip",
         {"c": 0, "p": 2, "z": 6, "n": 7, "v": 11},
+        misread=r"V[A-Z]\w+|BZHI32\w+",
     ),
     "riscv64": _Architecture(
         unicorn.UC_ARCH_RISCV,
@@ -58,6 +61,7 @@ class Processor:
     def __init__(self, target: Target) -> None:
         self._architecture = _ARCHITECTURES[target.name]
         self.flag_bits = self._architecture.flag_bits
+        self.misread = self._architecture.misread
         self.unicorn: Any = unicorn.Uc(self._architecture.arch, self._architecture.mode)
         self.unicorn.ctl_set_cpu_model(self._architecture.model)
 

@@ -3,6 +3,7 @@ answer as they do in the counterexample."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -39,6 +40,9 @@ class Sandbox:
         self.image = image
         self.symbolic = run
         self.processor = Processor(self.target)
+        for instruction in run.function.instructions():
+            if re.fullmatch(self.processor.misread, instruction.opcode):
+                raise UnsupportedError(f"the emulator lacks {instruction.opcode}")
         self.processor.unicorn.ctl_set_tlb_mode(unicorn.UC_TLB_VIRTUAL)
         self.pages: set[int] = set()
 

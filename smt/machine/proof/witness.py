@@ -27,19 +27,28 @@ def values_of(run: Run) -> Iterator[tuple[Term, str, Term]]:
             yield guard, name, content.read(low, width)
 
 
+def registers_on_entry(environment: Environment, found: Counterexample) -> dict[str, str]:
+    """Those of the arguments, and any other whose junk the failure reads."""
+    target, read = environment.target, set(subterms([found.obligation.claim]))
+    arguments = environment.arguments if isinstance(environment, SourceEnvironment) else []
+    names = [place.register for each in arguments for place in each.locations if place.register]
+    wholes = [target.place(name).whole for name in names]
+    for whole in target.whole_registers:
+        if not read.isdisjoint(entry_unknown(whole, word) for word in (0, 1)):
+            wholes.append(whole)
+    widths = {whole: min(target.place(whole).width, 128) for whole in wholes}
+    return {
+        whole: hex(found.model[environment.start.bits(whole, 0, width)])
+        for whole, width in widths.items()
+    }
+
+
 def describe(environment: Environment, run: Run, found: Counterexample) -> Witness:
     model = found.model
     words = found.obligation.explain(model)
-    witness, passing = Witness({}, *words), set()
+    witness = Witness({}, *words)
     if isinstance(environment, SourceEnvironment):
         witness = Describer(environment.world, model).witness(environment.source, None, words)
-        passing = {place.register for each in environment.arguments for place in each.locations}
-    target, read = environment.target, set(subterms([found.obligation.claim]))
-    passing = {target.place(name).whole for name in passing if name}
-    registers = {
-        name: hex(model[environment.start.bits(name, 0, min(target.place(name).width, 128))])
-        for name in target.whole_registers
-        if name in passing or not read.isdisjoint(entry_unknown(name, word) for word in (0, 1))
-    }
     values = {name: hex(model[value]) for guard, name, value in values_of(run) if model[guard]}
-    return replace(witness, inputs=witness.inputs | registers, target_values=values)
+    inputs = witness.inputs | registers_on_entry(environment, found)
+    return replace(witness, inputs=inputs, target_values=values)
