@@ -7,21 +7,19 @@ choice that survives it. Either there is none, or it becomes a further strategy.
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from smt import terms as bv
-from smt.choices import Choice
 from smt.proof.problem import Counterexample, Goal, Obligation, Problem
 from smt.proof.search import Search
+from smt.proof.strategies import Strategy, alternatives, generalised, imitation
 from smt.terms import Assignment, Term
 from smt.terms.core import make, substitute, subterms
-from smt.terms.solver import solve
+from smt.terms.solver import UndecidedError, solve
 
-ROUNDS_BEFORE_QUANTIFIERS = 12
-
-Strategy = dict[Term, Term]
+ROUNDS_BEFORE_QUANTIFIERS = 14
 
 
 def first_broken(search: Search, problem: Problem) -> Counterexample | None:
@@ -33,7 +31,7 @@ def first_broken(search: Search, problem: Problem) -> Counterexample | None:
     if not choices:
         return search.first_broken(open_)
     rivals = [choice for choice in problem.target_choices if choice.variable in present]
-    first, *others = _first_strategies(problem, choices, rivals)
+    first = imitation(problem.choices, choices, rivals)
     cache = dict(first)
     found = search.first_broken([_following(each, cache) for each in open_])
     if found is None:
@@ -42,7 +40,7 @@ def first_broken(search: Search, problem: Problem) -> Counterexample | None:
     candidates = [*[rival.variable for rival in rivals], *problem.answers]
     candidates += [term for term in terms if term.op == "var" and term not in {*first, *probes}]
     game = _Game(search, problem.violation, [choice.variable for choice in choices], probes)
-    model = game.play(found.model, [first, *others], candidates)
+    model = game.play(found.model, [first, *alternatives(problem, choices, first)], candidates)
     if model is None:
         return None
     # Every choice fails. Show the one that the target's own choices suggest.
@@ -75,32 +73,6 @@ def _lookup(table: dict[tuple[int, ...], int], args: tuple[Term, ...], width: in
     return result
 
 
-def _first_strategies(
-    problem: Problem, choices: Sequence[Choice], rivals: Sequence[Choice]
-) -> Iterator[Strategy]:
-    """Do what the target does at the same place. Or do what a machine that ignores poison does."""
-    by_place = {(rival.place, rival.variable.width): rival.variable for rival in rivals}
-    places = {choice.place for choice in choices}
-    unmatched = defaultdict(list)
-    for rival in reversed(rivals):
-        if rival.place not in places:
-            unmatched[rival.variable.width].append(rival.variable)
-    natural: Strategy = {}
-    for choice in problem.choices:
-        zero = bv.like(choice.variable, 0)
-        natural[choice.variable] = (
-            substitute(choice.natural, dict(natural)) if choice.natural else zero
-        )
-    matched = dict(natural)
-    for choice in choices:
-        variable, spare = choice.variable, unmatched[choice.variable.width]
-        twin = by_place.get((choice.place, variable.width)) or (spare.pop() if spare else None)
-        matched[variable] = twin or substitute(choice.natural or natural[variable], dict(matched))
-    yield matched
-    if matched != natural:
-        yield natural
-
-
 def _following(obligation: Obligation, strategy: Strategy) -> Obligation:
     def sufficient() -> Sequence[Goal] | None:
         goals = obligation.sufficient() if obligation.sufficient else None
@@ -129,21 +101,28 @@ class _Game:
     def play(
         self, start: Assignment, strategies: list[Strategy], candidates: list[Term]
     ) -> Assignment | None:
-        model: Assignment | None = start
-        for strategy in strategies:
+        self._adopt(strategies[0])
+        if self._survivor(start) is None:
+            return start
+        for strategy in strategies[1:]:
             self._adopt(strategy)
-        while model:
+        while model := self._defeat():
             survivor = self._survivor(model)
             if survivor is None:
                 return model
-            self._adopt({c: _generalised(survivor[c], c, model, candidates) for c in self.choices})
-            model = self.search.solve(bv.all_of(self.defeats), self.search.budget)
-            if model and len(self.defeats) == ROUNDS_BEFORE_QUANTIFIERS and not self.probes:
-                query = bv.all_of([self.violation, *self.defeats])
-                found = self.search.solve(query, self.search.budget, self.choices)
-                real = found and not self.search.world.broken_axioms(bv.all_of(self.defeats), found)
-                model = found if found is None or real else model
+            self._adopt({c: generalised(survivor[c], c, model, candidates) for c in self.choices})
         return None
+
+    def _defeat(self) -> Assignment | None:
+        """Inputs that defeat every strategy. When those keep failing, Z3 tries the quantifier."""
+        search, defeats = self.search, bv.all_of(self.defeats)
+        if len(self.defeats) == ROUNDS_BEFORE_QUANTIFIERS and not self.probes:
+            with suppress(UndecidedError):
+                share = search.budget.at_most(search.budget.left / 2)
+                found = search.solve(self.violation & defeats, share, self.choices)
+                if found is None or not search.world.broken_axioms(defeats, found):
+                    return found
+        return search.solve(defeats, search.budget)
 
     def _adopt(self, strategy: Strategy) -> None:
         """Each strategy may be caught out at another place, so it gets probes of its own."""
@@ -157,12 +136,3 @@ class _Game:
         sets = self.probe_sets if self.probes else [{}]
         caught = bv.any_of([substitute(self.violation, dict(probes)) for probes in sets])
         return solve(~pinned(caught, model, self.choices), self.search.budget)
-
-
-def _generalised(value: int, choice: Term, model: Assignment, candidates: list[Term]) -> Term:
-    """A term that has this value here, and with luck serves on other inputs too."""
-    for candidate in candidates:
-        fitted = bv.zext(candidate, choice.width)
-        if candidate.width >= choice.width and model[fitted] == value:
-            return fitted
-    return bv.like(choice, value)

@@ -60,7 +60,15 @@ class Context:
         formula = self.about(claim) & ~claim
         return impossible(formula, set(filter(is_opaque, subterms([formula]))), budget)
 
+    def touching(self, claim: Term) -> Term:
+        """The facts that share an unknown with the claim."""
+        leaves = self._leaves[claim]
+        return bv.all_of(
+            [fact for fact in bv.conjuncts(self.premise) if self._leaves[fact] & leaves]
+        )
+
     def about(self, claim: Term) -> Term:
+        """The facts that speak of nothing but the claim's unknowns."""
         outside = ~self._leaves[claim]
         facts = bv.conjuncts(self.premise)
         return bv.all_of([fact for fact in facts if not self._leaves[fact] & outside])

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 from itertools import islice
 from random import Random
 
@@ -14,11 +13,11 @@ from smt.proof.facts import Facts
 from smt.proof.problem import Counterexample, Goal, Obligation
 from smt.proof.sweep import sweep
 from smt.terms import Assignment, Term
-from smt.terms.solver import Budget, UndecidedError, solve
+from smt.terms.solver import Budget, UndecidedError, impossible, solve
 from smt.world import World
 
 GLANCE_SECONDS = 0.01
-QUICK_SECONDS = 0.1
+QUICK_SECONDS = 0.05
 SAMPLES = 8
 MAX_SAMPLES = 64
 
@@ -33,8 +32,9 @@ class Search:
         self.leaves = Leaves()
         self._proved: set[Goal] = set()
         self._facts: dict[Term, Facts] = {}
-        self._swept: dict[Goal, Term] = {}
+        self._reduced: dict[Goal, Term] = {}
         self._samples: list[Assignment] = []
+        self._satisfying: dict[Term, list[Assignment] | None] = {}
         self._rng = Random(0)
 
     def allow(self, seconds: float) -> Budget:
@@ -138,29 +138,51 @@ class Search:
         if self.plain:
             return self.solve(violation, budget)
         context = Context(self._facts[goal[0]].premise, self.leaves)
-        if goal not in self._swept and not context.implies(claim, budget.at_most(GLANCE_SECONDS)):
-            if model := self._sampled(violation):
+        if goal not in self._reduced:
+            if context.implies(claim, budget.at_most(GLANCE_SECONDS)):
+                claim = bv.TRUE
+            elif model := self._sampled(violation):
                 return model
-            samples = partial(self._samples_of, goal[0])
-            swept = sweep(context, claim, samples, self.budget.at_most(self.budget.left / 2))
-            closed = swept is not claim and context.implies(
-                swept, self.budget.at_most(QUICK_SECONDS)
-            )
-            self._swept[goal] = bv.TRUE if closed else swept
-        claim = self._swept.get(goal, bv.TRUE)
+            self._reduced[goal] = self._reduce(context, claim, goal[0])
+        claim = (
+            self._reduced[goal] if quick else self._beyond_arithmetic(context, self._reduced[goal])
+        )
+        rest = context.premise & ~claim
         budget = self.budget.at_most(QUICK_SECONDS) if quick else budget
-        model = self.solve(context.premise & ~claim, budget)
+        model = self.solve(rest, budget)
         if model and (not model[violation] or self.world.broken_axioms(violation, model)):
-            model = self.solve(violation & context.premise & ~claim, budget)
+            model = self.solve(violation & rest, budget)
         if model is None:
             self._proved.add(goal)
         return model
 
-    def _samples_of(self, premise: Term) -> list[Assignment]:
-        found = list(islice((m for m in self.samples(MAX_SAMPLES) if m[premise]), SAMPLES))
-        if not found:
+    def _reduce(self, context: Context, claim: Term, premise: Term) -> Term:
+        """What is left of the claim after merging cut points."""
+        samples = None if claim is bv.TRUE else self._samples_of(premise)
+        if samples is None:
+            return bv.TRUE
+        swept = sweep(context, claim, samples, self.budget.at_most(self.budget.left / 2))
+        closed = swept is not claim and context.implies(swept, self.budget.at_most(QUICK_SECONDS))
+        return bv.TRUE if closed else swept
+
+    def _beyond_arithmetic(self, context: Context, claim: Term) -> Term:
+        """The parts of the claim that integer arithmetic does not prove. It excels at bounds checks."""
+        budget = self.budget.at_most(self.budget.left / 3)
+
+        def follows(part: Term) -> bool:
+            rest = context.touching(part) & ~part
+            rest = bv.all_of([rest, *self.world.axioms(rest)])
+            return impossible(rest, (), budget, in_integers=True)
+
+        return bv.all_of([part for part in bv.conjuncts(claim) if not follows(part)])
+
+    def _samples_of(self, premise: Term) -> list[Assignment] | None:
+        """Some inputs that satisfy the premise, or None if it is shown that none do."""
+        if premise not in self._satisfying:
+            found = list(islice((m for m in self.samples(MAX_SAMPLES) if m[premise]), SAMPLES))
+            self._satisfying[premise] = found
             with suppress(UndecidedError):
-                found = list(
-                    filter(None, [self.solve(premise, self.budget.at_most(QUICK_SECONDS))])
-                )
-        return found
+                if not found:
+                    model = self.solve(premise, self.budget.at_most(QUICK_SECONDS))
+                    self._satisfying[premise] = model and [model]
+        return self._satisfying[premise]

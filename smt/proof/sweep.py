@@ -7,7 +7,6 @@ were merged becomes the same term on both sides, and is never looked into.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
 
 from smt import terms as bv
 from smt.proof.context import DIVISIONS, Context, is_opaque, is_product
@@ -22,16 +21,14 @@ Signature = tuple[int, ...]
 """A term's value on each sample."""
 
 
-def sweep(
-    context: Context, claim: Term, samples: Callable[[], list[Assignment]], budget: Budget
-) -> Term:
+def sweep(context: Context, claim: Term, samples: list[Assignment], budget: Budget) -> Term:
     """A claim that means the same wherever the premise holds. The samples must satisfy it."""
     given = subterms([context.premise])
     merged = {term: term for term in given}
     own = [term for term in subterms([claim], merged) if term not in merged]
-    if not any(is_opaque(term) or term.op == "sum" for term in own) or not (models := samples()):
+    if not samples:
         return claim
-    classes = _Classes(context, models, budget)
+    classes = _Classes(context, samples, budget)
     for term in given:
         classes.add(term, term)
     for term in own:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from importlib.util import find_spec
 from time import process_time
 
@@ -58,7 +58,10 @@ def solve(formula: Term, budget: Budget, universal: Collection[Term] = ()) -> As
         return Assignment() if formula is TRUE else None
     budget.check()
     script = Script(formula, universal)
-    lookup = (_run_z3 if universal else _runner(budget))(script.text, budget)
+    if universal or not _uses_bitwuzla(budget):
+        lookup = _run_z3(script.text, budget)
+    else:
+        lookup = _run_bitwuzla(script.text, budget, wants_model=True)
     if lookup is None:
         return None
     model = Assignment()
@@ -79,8 +82,10 @@ def impossible(
     if text not in _impossible:
         with suppress(UndecidedError):
             budget.check()
-            run = partial(_run_z3, logic="QF_LIA") if in_integers else _runner(budget)
-            answer = run(text, budget) is None
+            if in_integers or not _uses_bitwuzla(budget):
+                answer = _run_z3(text, budget, "QF_LIA" if in_integers else "") is None
+            else:
+                answer = _run_bitwuzla(text, budget) is None
             if len(_impossible) == MAX_REMEMBERED:
                 _impossible.clear()
             if len(text) < MAX_REMEMBERED_LENGTH:
@@ -89,8 +94,8 @@ def impossible(
     return _impossible.get(text, False)
 
 
-def _runner(budget: Budget) -> Callable[[str, Budget], Lookup | None]:
-    return _run_bitwuzla if _has_bitwuzla() and not budget.z3_only else _run_z3
+def _uses_bitwuzla(budget: Budget) -> bool:
+    return not budget.z3_only and _has_bitwuzla()
 
 
 @cache
@@ -98,12 +103,16 @@ def _has_bitwuzla() -> bool:
     return find_spec("bitwuzla") is not None
 
 
-def _run_bitwuzla(text: str, budget: Budget) -> Lookup | None:
+def _run_bitwuzla(text: str, budget: Budget, wants_model: bool = False) -> Lookup | None:
     import bitwuzla
 
     options = bitwuzla.Options()
-    options.set(bitwuzla.Option.PRODUCE_MODELS, True)
+    options.set(bitwuzla.Option.PRODUCE_MODELS, wants_model)
     options.set(bitwuzla.Option.ABSTRACTION_BV_SIZE, 16)
+    if wants_model:
+        # A short local search finds most models of address arithmetic a hundred times sooner.
+        options.set(bitwuzla.Option.BV_SOLVER, "preprop")
+        options.set(bitwuzla.Option.PROP_NPROPS, 1000)
     parser = bitwuzla.Parser(bitwuzla.TermManager(), options)
     parser.parse(text, False, False)
     solver = parser.bitwuzla()

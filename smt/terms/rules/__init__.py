@@ -4,6 +4,6 @@ A rule holds for every value of its term's unknowns. The tests make each one fir
 prove what it did.
 """
 
-from smt.terms.rules import arithmetic, comparisons, logic, slices, vectors
+from smt.terms.rules import arithmetic, comparisons, division, logic, slices, vectors
 
-__all__ = ["arithmetic", "comparisons", "logic", "slices", "vectors"]
+__all__ = ["arithmetic", "comparisons", "division", "logic", "slices", "vectors"]

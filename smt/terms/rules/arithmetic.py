@@ -41,27 +41,14 @@ def complement_of_sum(term: Term) -> Term | None:
     return from_linear(linear([(arg, -1)], -1), term.width) if arg.op == "sum" else None
 
 
-@rule("sum")
-def quotient_times_constant_divisor(term: Term) -> Term | None:
-    """Machines compute a remainder as `a - a / b * b`."""
-    for atom, coefficient in weighted(term):
-        if atom.op in REMAINDER and atom.args[1] is const(-coefficient, term.width):
-            parts = [(term, 1), (atom, -coefficient), (_rounded_down(atom), -1)]
-            return from_linear(linear(parts), term.width)
-    return None
-
-
 @rule("mul")
 def quotient_times_divisor(term: Term) -> Term | None:
+    """Machines compute a remainder as `a - a / b * b`."""
     if len(term.args) == 2:
         for quotient, divisor in (term.args, term.args[::-1]):
             if quotient.op in REMAINDER and quotient.args[1] is divisor and divisor.op != "const":
-                return _rounded_down(quotient)
+                return quotient.args[0] - make(REMAINDER[quotient.op], term.width, quotient.args)
     return None
-
-
-def _rounded_down(quotient: Term) -> Term:
-    return quotient.args[0] - make(REMAINDER[quotient.op], quotient.width, quotient.args)
 
 
 @rule("mul")
@@ -110,16 +97,6 @@ def signed_on_non_negatives(term: Term) -> Term | None:
     if any(interval(arg, True)[0] < 0 for arg in term.args):
         return None
     return make({"ashr": "lshr", "sdiv": "udiv", "srem": "urem"}[term.op], term.width, term.args)
-
-
-@rule("udiv", "urem")
-def division_by_power_of_two(term: Term) -> Term | None:
-    value, divisor = term.args
-    if divisor.op != "const" or divisor.data.bit_count() != 1:
-        return None
-    if term.op == "urem":
-        return value & (divisor.data - 1)
-    return value.combine("lshr", divisor.data.bit_length() - 1)
 
 
 @rule("udiv", "urem", "sdiv", "srem")
