@@ -44,6 +44,12 @@ def written(folder, text, name="input.ll"):
     return folder / name
 
 
+def crashing_command(folder):
+    """A value for --command: it changes nothing, and dies on a multiplication."""
+    script = """grep -q ' mul ' "$1" && kill -s SEGV $$; cp "$1" "$2" """
+    return f"sh {written(folder, script, 'tool.sh')} {{input}} {{output}}"
+
+
 @contextmanager
 def started(*arguments, prelude=""):
     """A real process, after `prelude` has run in it. It does not outlive the block."""

@@ -10,7 +10,7 @@ from fuzzer.campaign import haste, schedule
 from fuzzer.checking import examine
 from fuzzer.judge import Result
 from smt.verdict import Status
-from tests.fuzzer.commands import HUNT, SPLIT, passproof, written
+from tests.fuzzer.commands import HUNT, SPLIT, crashing_command, passproof
 
 CLEAN = ("fuzz", "--focus", "gep", "--seed", 1, "--passes", SPLIT, "--timeout", 0.02, "--json")
 
@@ -125,13 +125,8 @@ def test_a_bug_in_the_coordinator_accuses_no_compiler(monkeypatch):
     assert "PASSPROOF BUG" in ran.err
 
 
-CRASHES_ON_MUL = """if grep -q ' mul ' "$1"; then echo 'no multiplier' >&2; kill -s SEGV $$; fi
-cp "$1" "$2"
-"""
-
-
 def test_a_crash_is_one_shrunk_finding_and_spares_the_other_cases(tmp_path):
-    command = f"sh {written(tmp_path, CRASHES_ON_MUL, 'tool.sh')} {{input}} {{output}}"
+    command = crashing_command(tmp_path)
     ran = passproof("fuzz", "--command", command, "--cases", 24, "--seed", 1, "--json")
     [finding] = ran.json["findings"]
     assert (ran.status, finding["kind"], finding["instructions"]) == (1, "crashed", 2)

@@ -14,9 +14,9 @@ from fuzzer.campaign.observer import Observer
 from fuzzer.campaign.plan import Plan
 from fuzzer.campaign.run import run_campaign
 from fuzzer.checking.examine import Setup
-from fuzzer.judge import Settings
-from smt.verdict import Limits
-from tests.fuzzer.commands import CORPUS, SPLIT, wait_for
+from fuzzer.findings import store
+from smt.verdict import Status
+from tests.fuzzer.commands import SPLIT, crashing_command, wait_for
 
 WORKER = """
 import asyncio, sys, distributed
@@ -72,10 +72,8 @@ class Assassin(Observer):
 
 def test_a_killed_worker_costs_no_case(cluster, tmp_path, monkeypatch):
     monkeypatch.setattr("fuzzer.campaign.schedule.BATCH_SIZE", 8)
-    setup = Setup(
-        Options(passes=SPLIT, inject="gep-sext-without-nsw"), Settings(Limits(timeout=0.1))
-    )
-    plan = Plan(setup, seconds=None, cases=160, seed=1, out=tmp_path / "crashes", corpus=CORPUS)
+    setup = Setup(Options(command=crashing_command(tmp_path)))
+    plan = Plan(setup, seconds=None, cases=160, seed=1, out=tmp_path / "crashes")
     plan = replace(plan, cluster=cluster.scheduler_address)
     with workers(cluster, tmp_path, "", "") as (victim, _):
         summary = run_campaign(plan, assassin := Assassin(cluster, victim))
@@ -83,8 +81,9 @@ def test_a_killed_worker_costs_no_case(cluster, tmp_path, monkeypatch):
     assert any("lost worker" in notice for notice in assassin.notices)
     assert summary.tally.total == 160
     assert not summary.tally.own_bugs
-    assert summary.entries
-    assert all(entry.finding.shrunk and entry.path.is_dir() for entry in summary.entries)
+    [entry] = summary.entries
+    assert entry.hits == summary.tally.verdicts[Status.CRASHED]
+    assert store.load(entry.path).instructions == 2
 
 
 def test_a_worker_with_another_build_is_refused(cluster, tmp_path):
