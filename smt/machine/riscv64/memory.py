@@ -4,15 +4,15 @@ from backend.mir.model import Symbol
 from smt import terms as bv
 from smt.machine.cpu import Cpu
 from smt.machine.opcodes import family
-from smt.machine.riscv64.operands import offset
+from smt.machine.riscv64.operands import address_part, offset
 
 _BYTES = {"B": 1, "H": 2, "W": 4, "D": 8}
 
 
 @family("riscv64", r"LUI")
 def upper_immediate(cpu: Cpu) -> None:
-    if isinstance(cpu.operand(1, object), Symbol):
-        cpu.write(0, cpu.read(1))
+    if isinstance(symbol := cpu.operand(1, object), Symbol):
+        cpu.write(0, address_part(cpu, symbol, "riscv-hi"))
     else:
         cpu.write(0, bv.sext(bv.const(cpu.imm(1) << 12, 32), 64))
 

@@ -1,15 +1,25 @@
 """Operands that several families share."""
 
-from backend.mir.model import Label
+from dataclasses import replace
+
+from backend.mir.model import Label, Symbol
 from smt import terms as bv
 from smt.machine.cpu import Cpu
 from smt.terms import Term
 
 
+def address_part(cpu: Cpu, symbol: Symbol, flag: str) -> Term:
+    """LLVM 9 prints no name for a target flag, but the opcode admits only one."""
+    unnamed = symbol.flags == ("<unknown>",)
+    return cpu.world.address_of(replace(symbol, flags=(flag,)) if unnamed else symbol)
+
+
 def offset(cpu: Cpu, position: int) -> Term:
     """An immediate, or the low part of an address.
 
-    Up to LLVM 15, a `%pcrel_lo` names the block of its AUIPC, which stands for the whole address.
+    In old releases a `%pcrel_lo` names the block of its AUIPC, which stands for the whole address.
     """
-    is_label = isinstance(cpu.operand(position, object), Label)
-    return bv.const(0, 64) if is_label else cpu.read(position)
+    operand = cpu.operand(position, object)
+    if isinstance(operand, Symbol):
+        return address_part(cpu, operand, "riscv-lo")
+    return bv.const(0, 64) if isinstance(operand, Label) else cpu.read(position)
