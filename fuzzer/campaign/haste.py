@@ -20,10 +20,14 @@ def hasty_outcome(compiled: Compiled) -> Outcome:
     timeout = compiled.setup.settings.limits.timeout
     outcome = replace(compiled, setup=compiled.setup.with_timeout(FIRST_TIMEOUT)).outcome()
     started = time.process_time()
-    undecided = Status.UNKNOWN in (outcome.result.status, outcome.baseline)
     affordable = _retry_seconds + timeout <= RETRY_SHARE * started
-    # What the baseline makes of a failure decides whether the run fails, so that is never skipped.
-    if undecided and (affordable or outcome.fails):
+    if _is_doubtful_failure(outcome) or (affordable and outcome.result.status is Status.UNKNOWN):
         outcome = compiled.outcome()
         _retry_seconds += time.process_time() - started
     return outcome
+
+
+def _is_doubtful_failure(outcome: Outcome) -> bool:
+    """With more time, an earlier pass may take the blame, or the baseline may be wrong too."""
+    blame = outcome.result.blame
+    return outcome.fails and bool((blame and blame.suspects) or outcome.baseline is Status.UNKNOWN)

@@ -46,9 +46,11 @@ def symptom_of(blame: Blame) -> tuple[str, str, str]:
 
 
 def fails_alike(outcome: Outcome, blame: Blame) -> bool:
-    """Whether an outcome has the same symptom, and matters no less."""
+    """Whether an outcome has the same symptom, matters no less, and is blamed as surely."""
     own = outcome.result.blame
     if not (outcome.fails and own):
+        return False
+    if own.suspects and not blame.suspects:
         return False
     return symptom_of(own) == symptom_of(blame) and Standing.of(own) >= Standing.of(blame)
 

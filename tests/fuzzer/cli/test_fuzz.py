@@ -8,8 +8,8 @@ import pytest
 from backend.ir.listing import ModuleText
 from fuzzer.campaign import haste, schedule
 from fuzzer.checking import examine
-from fuzzer.judge import Result
-from smt.verdict import Status
+from fuzzer.judge import Blame, Result, Step
+from smt.verdict import Kind, Status, Verdict
 from tests.fuzzer.commands import HUNT, SPLIT, crashing_command, passproof
 
 CLEAN = ("fuzz", "--focus", "gep", "--seed", 1, "--passes", SPLIT, "--timeout", 0.02, "--json")
@@ -116,6 +116,18 @@ def test_a_hard_case_gets_the_full_budget_only_while_the_run_can_afford_it(monke
     assert (proved(), proved("--timeout", 3)) == (0, 8)
     monkeypatch.setattr(haste, "RETRY_SHARE", 10**6)
     assert proved() == 8
+
+
+def test_haste_does_not_blame_a_pass_for_an_undecided_earlier_one(monkeypatch):
+    def slow_judge(trace, _, settings):
+        enough = settings.limits.timeout > haste.FIRST_TIMEOUT
+        step = Step("first" if enough else "second", Verdict(Status.REFUTED, Kind.VALUE))
+        blame = Blame(step, suspects=() if enough else ("first",))
+        return Result(trace.source.name, Status.REFUTED, (step,), blame)
+
+    monkeypatch.setattr(examine, "judge", slow_judge)
+    ran = passproof("fuzz", "--cases", 1, "--passes", SPLIT, "--json")
+    assert [finding["pass"] for finding in ran.json["findings"]] == ["first"]
 
 
 def test_a_bug_in_the_coordinator_accuses_no_compiler(monkeypatch):
