@@ -19,6 +19,7 @@ from smt.machine.addresses import Addresses
 from smt.machine.environment import Environment
 from smt.machine.execution import Mode, Run, execute
 from smt.machine.proof.allocas import Placement, place_allocas
+from smt.machine.proof.bytewise import by_byte
 from smt.machine.proof.claims import Claim, Claims, Sighting
 from smt.machine.proof.earlier import choices_of, specify_earlier
 from smt.machine.proof.source import SourceEnvironment, specify
@@ -201,9 +202,15 @@ class MachineProver:
         """A snapshot is closer to the one before it than to the source."""
         sighting = claim.sighting
         before = sighting and self._accepted.get((claim.premise, sighting.expectation))
-        if not sighting or not before or claim.claim is not _equation(sighting):
+        if not sighting or claim.claim is not _equation(sighting):
             return claim
-        return replace(claim, sufficient=lambda: [(claim.premise, bv.eq(before, sighting.seen))])
+
+        def sufficient() -> list[Goal] | None:
+            goal = claim.premise, bv.eq(before, sighting.seen) if before else claim.claim
+            address = sighting.expectation.address
+            return (by_byte(goal, address) if address else None) or ([goal] if before else None)
+
+        return replace(claim, sufficient=sufficient)
 
     def _decide(self, attempt: Attempt, problem: Problem) -> Verdict:
         found, specification = decide(self.search, problem), self.claims.specification

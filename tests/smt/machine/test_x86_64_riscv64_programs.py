@@ -123,6 +123,27 @@ def test_a_disjoint_add_must_be_right_as_an_or_and_as_an_add(operation, mask, st
     assert status_of(source, "x86_64", [*body, "$eax = ADD32rr_DB $edi, $esi", "RET 0"]) is status
 
 
+@pytest.mark.parametrize(
+    ("lane", "extra", "status"),
+    [
+        (1, "NOOP", Status.PROVED),
+        (7, "NOOP", Status.REFUTED),
+        (1, "MOV8mi $rdi, 1, $noreg, 16, $noreg, 0", Status.REFUTED),
+    ],
+)
+def test_a_vector_store_is_compared_inside_and_outside_its_bytes(lane, extra, status):
+    source = """define void @f(ptr %p, i16 %s) {
+  %v = load <8 x i16>, ptr %p
+  %r = insertelement <8 x i16> %v, i16 %s, i32 1
+  store <8 x i16> %r, ptr %p
+  ret void
+}"""
+    memory = "$rdi, 1, $noreg, 0, $noreg"
+    body = [f"$xmm0 = MOVDQArm {memory}", f"$xmm0 = PINSRWrri $xmm0, $esi, {lane}"]
+    body += [f"MOVDQAmr {memory}, $xmm0", extra, "RET 0"]
+    assert status_of(source, "x86_64", body) is status
+
+
 def test_llvm_9_leaves_the_parts_of_an_address_unnamed():
     source = "@g = global i64 0\ndefine i64 @f() {\n  %v = load i64, ptr @g\n  ret i64 %v\n}"
     symbol = "target-flags(<unknown>) @g"
