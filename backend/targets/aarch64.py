@@ -4,6 +4,7 @@ from backend.targets.model import Convention, Place, RegisterClass, Target, fami
 
 _VECTOR_PARTS = {"q": 128, "d": 64, "s": 32, "h": 16, "b": 8}
 _TUPLE_MEMBERS = ("qsub0", "qsub1", "qsub2", "qsub3")
+_LOW_HALVES = {form.format(n): n for form in ("dsub{}", "qsub{}_then_dsub") for n in (1, 2, 3)}
 
 
 def _registers() -> dict[str, Place]:
@@ -28,6 +29,7 @@ AARCH64 = Target(
         "ssub": (0, 32),
         "dsub": (0, 64),
         **dict.fromkeys(_TUPLE_MEMBERS, (0, 128)),
+        **dict.fromkeys(_LOW_HALVES, (0, 64)),
     },
     classes={
         "gpr32|matrixindexgpr32": RegisterClass(32, 64),
@@ -51,6 +53,7 @@ AARCH64 = Target(
     ),
     stack_pointer="$sp",
     flags_register="$nzcv",
+    later_members={_TUPLE_MEMBERS[n]: n for n in (1, 2, 3)} | _LOW_HALVES,
     zero_registers=frozenset({"$xzr", "$wzr"}),
     relocations={
         "aarch64-page": ("high",),

@@ -78,6 +78,8 @@ class Target:
     convention: Convention
     stack_pointer: str
     flags_register: str = ""
+    later_members: Mapping[str, int] = field(default_factory=dict)
+    """For a subregister index that lies past the first member of a tuple: in which one."""
     zero_registers: frozenset[str] = frozenset()
     merging_widths: frozenset[int] = frozenset()
     """A write of such a width keeps the rest of a general register. Any other clears it."""

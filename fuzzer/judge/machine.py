@@ -111,6 +111,8 @@ class _Walk:
                     self.guilty = index
                     break
         if self.guilty and not self.only_pass and verdicts[self.guilty].status is Status.REFUTED:
+            verdicts = self._try_suspects(verdicts)
+            self.guilty = max(verdicts)
             verdicts = self._trace_false_flag(verdicts, self.guilty)
         if verdicts and not result.steps and self.guilty is None:
             result = replace(result, vacuous=self.prover.vacuous())
@@ -119,6 +121,16 @@ class _Walk:
             failed = verdict.status in (Status.REFUTED, Status.CRASHED)
             result = with_step(result, step, self._blame(step, index, verdicts) if failed else None)
         return result
+
+    def _try_suspects(self, verdicts: dict[int, Verdict]) -> dict[int, Verdict]:
+        """With a witness in hand, an earlier snapshot that was too hard may be easy to refute."""
+        unknown = [index for index, each in verdicts.items() if each.status is Status.UNKNOWN]
+        for index in range(unknown[0], max(verdicts)) if unknown else ():
+            function = self.code[index].function
+            verdict = self.prover.check_on_witness(function, framed=self._framed(index))
+            if verdict.status is Status.REFUTED:
+                return {at: verdicts[at] for at in range(index)} | {index: verdict}
+        return verdicts
 
     def _trace_false_flag(self, verdicts: dict[int, Verdict], guilty: int) -> dict[int, Verdict]:
         """A pass may trust `nsw` and its kin. If one is false, blame the pass that made it so."""

@@ -31,7 +31,7 @@ from smt.proof.problem import Counterexample, Goal, Problem
 from smt.proof.search import Search
 from smt.prover import SIDE_QUESTION_SECONDS, coverage, guarded
 from smt.terms import Term
-from smt.terms.core import forget_terms, substitute
+from smt.terms.core import forget_terms, substitute, subterms
 from smt.terms.solver import UndecidedError
 from smt.values import leaves
 from smt.verdict import Limits, Status, Verdict
@@ -110,6 +110,24 @@ class MachineProver:
 
         return guarded(prove, self.limits)
 
+    def check_on_witness(self, function: Function, *, framed: bool) -> Verdict:
+        """Judge a snapshot on the inputs of the latest refutation alone, which is far easier."""
+
+        def prove() -> Verdict:
+            attempt = self.attempt(function, framed=framed)
+            return self._decide(attempt, assuming(attempt.problem, self._witness_inputs()))
+
+        return guarded(prove, self.limits)
+
+    def _witness_inputs(self) -> Term:
+        """That the arguments, and the bytes that the code loads, are as in the latest witness."""
+        assert self.refutation
+        attempt, found = self.refutation
+        arguments = leaves(self.search.world.arguments)
+        inputs = [term for leaf in arguments for term in (leaf.bits, leaf.poison)]
+        inputs += [term for term in subterms(attempt.run.accesses.loaded) if term.op == "apply"]
+        return bv.all_of([bv.eq(term, found.model[term]) for term in inputs])
+
     def vacuous(self) -> bool:
         """Whether the source is shown to be undefined on every input."""
         with suppress(UndecidedError, UnsupportedError, RecursionError):
@@ -121,10 +139,7 @@ class MachineProver:
         """If the latest refutation arises only where a flag such as `nsw` is false in the snapshot
         before: the first of the snapshots from which on that flag taints the outcome."""
         assert self.refutation
-        (guilty, found), first = self.refutation, None
-        arguments = leaves(self.search.world.arguments)
-        inputs = [term for leaf in arguments for term in (leaf.bits, leaf.poison)]
-        witness = bv.all_of([bv.eq(term, found.model[term]) for term in inputs])
+        guilty, witness, first = self.refutation[0], self._witness_inputs(), None
         with suppress(UndecidedError, UnsupportedError):
             for index in reversed(range(len(earlier))):
                 strict = self.attempt(earlier[index], framed=False, strict=True)

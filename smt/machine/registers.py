@@ -61,9 +61,8 @@ class Registers:
 
     def _holder(self, register: Register) -> str:
         """Each member of a virtual tuple but the first is a whole register of its own."""
-        register_class = self._class(register.name) if register.sub else None
-        apart = register_class and register.sub in register_class.members[1:]
-        return f"{register.name}.{register.sub}" if apart else register.name
+        member = self.target.later_members.get(register.sub)
+        return f"{register.name}.{member}" if member else register.name
 
     def subregister(self, index: str) -> tuple[int, int]:
         if index not in self.target.subregisters:

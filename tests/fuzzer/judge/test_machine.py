@@ -10,6 +10,8 @@ from backend.compilers import open_compiler, read_module
 from backend.ir.listing import ModuleText
 from backend.mir.listing import MachineListing, split_mir
 from fuzzer.judge import Settings, judge
+from smt.machine.refinement import MachineProver
+from smt.verdict import Status, Verdict
 
 CONVENTIONS = Path(__file__).parent / "cases" / "conventions.ll"
 TARGETS = ["aarch64", "x86_64", "riscv64"]
@@ -213,3 +215,16 @@ def test_a_mir_source_is_undefined_outside_its_stack_objects(llvm22):
     (trace,) = compiler.compile_mir(INDEXED, "test.mir")
     result = judge(trace, compiler, Settings())
     assert (result.status, result.changed, result.vacuous) == ("proved", True, False)
+
+
+def test_a_later_witness_convicts_a_snapshot_that_was_too_hard(llvm22, monkeypatch):
+    def first_is_too_hard(*_, **__):
+        monkeypatch.undo()
+        return Verdict(Status.UNKNOWN)
+
+    monkeypatch.setattr(MachineProver, "check", first_is_too_hard)
+    compiler, right = compiled(llvm22, ADD)
+    _, wrong = compiled(llvm22, ADD.replace("77", "78"))
+    trace = Trace(right.source, wrong.snapshots)
+    blame = judge(trace, Assembles(compiler, wrong), Settings()).blame
+    assert (blame.step.pass_name, blame.suspects, blame.executed) == ("isel", (), True)
