@@ -1,5 +1,8 @@
 """Counts, products and choices, in the forms that vector instructions give them."""
 
+from functools import reduce
+from operator import and_
+
 from smt.terms.bounds import exact_product, fits, interval
 from smt.terms.build import extend, ite, popcount, split, zext
 from smt.terms.core import Term, make, rule
@@ -35,15 +38,22 @@ def extension_sinks_into_exact_product(term: Term) -> Term | None:
 
 @rule("or")
 def blend_is_a_choice(term: Term) -> Term | None:
-    if len(term.args) != 2 or any(arg.op != "and" for arg in term.args):
-        return None
-    left, right = term.args
-    for mask in left.args:
-        if condition := _condition_of(mask):
-            for opposite in right.args:
-                if _condition_of(opposite) is ~condition:
-                    return ite(condition, _without(left, mask), _without(right, opposite))
+    if len(term.args) == 2 and (left := _masked(term.args[0])):
+        for condition, value in _masked(term.args[1]).items():
+            if ~condition in left:
+                return ite(condition, value, left[~condition])
     return None
+
+
+def _masked(term: Term) -> dict[Term, Term]:
+    """The conditions outside which a term is zero, each with what the term is where it holds."""
+    narrow, is_signed = extension_of(term) or (term, False)
+    found = {}
+    for mask in narrow.args if narrow.op == "and" else ():
+        if condition := _condition_of(mask):
+            rest = reduce(and_, [arg for arg in narrow.args if arg is not mask])
+            found[condition] = extend(rest, term.width, is_signed)
+    return found
 
 
 def _condition_of(mask: Term) -> Term | None:
@@ -52,8 +62,3 @@ def _condition_of(mask: Term) -> Term | None:
         inner = _condition_of(mask.args[0])
         return inner and ~inner
     return mask.args[0] if mask.op == "sext" and mask.args[0].width == 1 else None
-
-
-def _without(conjunction: Term, operand: Term) -> Term:
-    rest = tuple([arg for arg in conjunction.args if arg is not operand])
-    return make("and", conjunction.width, rest) if len(rest) > 1 else rest[0]

@@ -26,8 +26,8 @@ def products(width, signs):
     return bv.extend(at(width), 12, signs[2]), at(12)
 
 
-def blend(opposite):
-    condition, a, b = bv.var("c", 1), bv.var("a", 8), bv.var("b", 8)
+def blend(opposite, width=8, is_signed=False):
+    condition, a, b = bv.var("c", 1), bv.var("a", 8), bv.extend(bv.var("b", width), 8, is_signed)
     return bv.sext(condition, 8) & a | opposite(condition) & b, bv.ite(condition, a, b)
 
 
@@ -38,6 +38,8 @@ SAME = [
     lambda: products(6, (True, False, True)),
     lambda: blend(lambda condition: ~bv.sext(condition, 8)),
     lambda: blend(lambda condition: bv.sext(~condition, 8)),
+    lambda: blend(lambda condition: ~bv.sext(condition, 8), 4),
+    lambda: blend(lambda condition: ~bv.sext(condition, 8), 4, True),
 ]
 OTHERS = [
     *[lambda w=width: [bv.popcount(bv.var("a", w))] for width in (1, 3, 11)],

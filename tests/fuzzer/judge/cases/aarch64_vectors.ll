@@ -41,3 +41,14 @@ define i16 @any_lane(<8 x i16> %a, i16 %new, i32 %i) {
   %lane = extractelement <8 x i16> %changed, i32 %i
   ret i16 %lane
 }
+
+define <4 x i32> @half_of_a_table(<8 x i16> %a, <8 x i16> %b) {
+  %sum = add <8 x i16> %a, %b
+  %mixed = shufflevector <8 x i16> %a, <8 x i16> %sum, <8 x i32> <i32 9, i32 2, i32 15, i32 0, i32 0, i32 12, i32 7, i32 8>
+  %x = shufflevector <8 x i16> %mixed, <8 x i16> %mixed, <4 x i32> <i32 4, i32 5, i32 6, i32 7>
+  %y = shufflevector <8 x i16> %sum, <8 x i16> %sum, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
+  %wide.x = sext <4 x i16> %x to <4 x i32>
+  %wide.y = sext <4 x i16> %y to <4 x i32>
+  %products = mul <4 x i32> %wide.x, %wide.y
+  ret <4 x i32> %products
+}
