@@ -11,6 +11,7 @@ from backend.mir.model import Function, Symbol
 from smt import terms as bv
 from smt.machine.constants import bytes_of
 from smt.terms import Term
+from smt.terms.bounds import bounds
 
 PROVISIONAL_FRAME = 1 << 20
 """Until the frame is laid out, its objects lie this far below the stack pointer, and far apart."""
@@ -101,7 +102,7 @@ class Addresses:
 
     def _within_alignment(self, symbol: Symbol) -> bool:
         mask = (1 << symbol.offset.bit_length()) - 1
-        return 0 < symbol.offset < 0x800 and bv.eq(self._base(symbol.name) & mask, 0) is bv.TRUE
+        return 0 < symbol.offset < 0x800 and not bounds(self._base(symbol.name)).maybe_set & mask
 
     def _base(self, name: str) -> Term:
         function = self.function

@@ -73,6 +73,8 @@ class Environment:
         self.stack = self.arguments_start - target.convention.stack_start
         """The stack pointer on entry."""
         self.return_address = entry_unknown(target.convention.link_register or "return address", 0)
+        self.probe = bv.var("probe", 64)
+        """Any address: two memories are equal if they agree there."""
         self.globals: dict[Term, Known] = {}
         """By the unknown in their address."""
         self._addresses: dict[str, Term] = {}

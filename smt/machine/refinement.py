@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,7 +23,7 @@ from smt.machine.proof.bytewise import by_byte
 from smt.machine.proof.claims import Claim, Claims, Sighting
 from smt.machine.proof.earlier import choices_of, specify_earlier
 from smt.machine.proof.source import SourceEnvironment, specify
-from smt.machine.proof.specification import Expectation, probe
+from smt.machine.proof.specification import Expectation
 from smt.machine.proof.witness import describe, values_of
 from smt.proof.choosing import first_broken
 from smt.proof.decide import decide
@@ -31,7 +31,7 @@ from smt.proof.problem import Counterexample, Goal, Problem
 from smt.proof.search import Search
 from smt.prover import SIDE_QUESTION_SECONDS, coverage, guarded
 from smt.terms import Term
-from smt.terms.core import forget_terms, substitute, subterms
+from smt.terms.core import RULES, forget_terms, substitute, subterms
 from smt.terms.solver import UndecidedError
 from smt.values import leaves
 from smt.verdict import Limits, Status, Verdict
@@ -90,7 +90,7 @@ class MachineProver:
 
         What was left undecided about an earlier snapshot is that one's burden, unless `alone`.
         """
-        return guarded(lambda: self._check(function, framed, alone), self.limits)
+        return self._guarded(lambda: self._check(function, framed, alone))
 
     def check_given(
         self, function: Function, before: Function, *, framed: tuple[bool, bool]
@@ -108,7 +108,7 @@ class MachineProver:
                 raise UnsupportedError("`freeze` or `undef` in a function that is already wrong")
             return verdict
 
-        return guarded(prove, self.limits)
+        return self._guarded(prove)
 
     def check_on_witness(self, function: Function, *, framed: bool) -> Verdict:
         """Judge a snapshot on the inputs of the latest refutation alone, which is far easier."""
@@ -117,7 +117,7 @@ class MachineProver:
             attempt = self.attempt(function, framed=framed)
             return self._decide(attempt, assuming(attempt.problem, self._witness_inputs()))
 
-        return guarded(prove, self.limits)
+        return self._guarded(prove)
 
     def _witness_inputs(self) -> Term:
         """That the arguments, and the bytes that the code loads, are as in the latest witness."""
@@ -173,11 +173,21 @@ class MachineProver:
             answers=[value for _, _, value in values_of(run)][::-1]
             if specification.choices
             else (),
-            probes=[probe()],
+            probes=[environment.probe],
             doubts=lambda: [*specification.doubts, *placement.doubts],
             preferences=specification.preferences,
         )
         return Attempt(run, problem, claims)
+
+    def _guarded(self, prove: Callable[[], Verdict]) -> Verdict:
+        """Even the plain encoding keeps sums in normal form: addresses are told apart by it."""
+        sums = {op: RULES[op] for op in ("add", "sub", "mul", "sum")}
+
+        def with_sums() -> Verdict:
+            RULES.update(sums)
+            return prove()
+
+        return guarded(with_sums, self.limits)
 
     def _check(self, function: Function, framed: bool, alone: bool) -> Verdict:
         attempt = self.attempt(function, framed=framed)

@@ -17,7 +17,6 @@ from smt.machine.proof.specification import (
     Event,
     Expectation,
     Specification,
-    probe,
     register_holds,
     saved_registers,
 )
@@ -81,7 +80,7 @@ def _handed_over(
         if name in target.registers and name not in control:
             width = target.place(name).width
             yield register_holds(name, name, width, path.bits(name, 0, width))
-    address, obj = probe(), flat_object()
+    address, obj = environment.probe, flat_object()
     yield Expectation(
         "the byte",
         path.byte(address, obj),

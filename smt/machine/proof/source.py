@@ -21,7 +21,7 @@ from smt.machine.contents import Choice
 from smt.machine.environment import TRAP, Call, Environment, Exposed
 from smt.machine.frame import flat_object
 from smt.machine.path import Moment, Path, deliver, extended, fetch
-from smt.machine.proof.specification import Event, Expectation, Specification, probe
+from smt.machine.proof.specification import Event, Expectation, Specification
 from smt.memory import origin
 from smt.memory.history import Clobber, Memory, Plane
 from smt.memory.objects import Known
@@ -204,7 +204,7 @@ def _on_return(environment: SourceEnvironment) -> Iterator[Expectation]:
             yield from _values(
                 "the result", pass_result(convention, argument.type, ()), leaves(value)
             )
-    yield _bytes(environment.world, source.memory, Region(None))
+    yield _bytes(environment, source.memory, Region(None))
 
 
 def _event(environment: SourceEnvironment, call: behaviour.Call) -> Event:
@@ -215,7 +215,7 @@ def _event(environment: SourceEnvironment, call: behaviour.Call) -> Event:
         obj, alive = region.obj, region.condition
         if obj:
             alive &= bv.all_of([bv.ne(obj, number) | live for number, live in call.live.items()])
-        expectations.append(_bytes(environment.world, call.memory, Region(obj, alive)))
+        expectations.append(_bytes(environment, call.memory, Region(obj, alive)))
     return Event(call.guard, call.ordinal, call.name, call.callee.bits, expectations)
 
 
@@ -236,10 +236,12 @@ def _fetch(passing: Passing, moment: Moment, stack: Term) -> Term:
     return fetch(moment, passing, stack)
 
 
-def _bytes(world: World, memory: Memory, region: Region) -> Expectation:
+def _bytes(environment: Environment, memory: Memory, region: Region) -> Expectation:
     obj = region.obj or bv.zext(bv.var("probe object", origin.EXTERNAL_WIDTH), origin.OBJECT_WIDTH)
-    address, local = probe(), origin.is_local(obj)
-    when = region.condition & (world.objects.contains(obj, address) if region.obj else bv.TRUE)
+    address, local = environment.probe, origin.is_local(obj)
+    when = region.condition
+    if region.obj:
+        when &= environment.world.objects.contains(obj, address)
     for plane in (Plane.POISON, Plane.UNDEF):
         when &= ~memory.read(plane, address, obj)
 

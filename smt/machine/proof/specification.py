@@ -59,11 +59,6 @@ class Specification:
     preferences: Callable[[], Sequence[Term]] = field(default=tuple)
 
 
-def probe() -> Term:
-    """Any address: two memories are equal if they agree there."""
-    return bv.var("probe", 64)
-
-
 def register_holds(subject: str, register: str, width: int, value: Term) -> Expectation:
     return Expectation(subject, value, lambda moment, _: moment.bits(register, 0, width))
 

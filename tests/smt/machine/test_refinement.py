@@ -127,8 +127,9 @@ SPILL = (
         (DIVIDE, SPILL.format(0), "value"),
     ],
 )
-def test_x86(ir, body, expected):
-    assert outcome(ir, body, target="x86_64", framed=True) == expected
+@pytest.mark.parametrize("plain", [False, True])
+def test_x86(ir, body, expected, plain):
+    assert outcome(ir, body, target="x86_64", framed=True, plain=plain) == expected
 
 
 @pytest.mark.parametrize("register", ["x19", "d8", "lr"])
@@ -144,12 +145,13 @@ def test_registers_are_saved_once_the_frame_is_laid_out(register):
     assert outcome(NOTHING, saved, framed=True) == "proved"
 
 
-def test_spill_slots_do_not_overlap_unless_the_code_says_so():
+@pytest.mark.parametrize("plain", [False, True])
+def test_spill_slots_do_not_overlap_unless_the_code_says_so(plain):
     header = "stack:\n  - { id: 0, size: 8, alignment: 8 }\n  - { id: 1, size: 8, alignment: 8 }"
     ir = "define i64 @f(i64 %a, i64 %b) {\nret i64 %a }"
     body = "STRXui $x0, %stack.0, 0; STRXui $x1, %stack.{}, 0; $x0 = LDRXui %stack.0, 0; " + RET
-    assert outcome(ir, body.format(1), header=header) == "proved"
-    assert outcome(ir, body.format(0), header=header) == "value"
+    assert outcome(ir, body.format(1), header=header, plain=plain) == "proved"
+    assert outcome(ir, body.format(0), header=header, plain=plain) == "value"
 
 
 def test_a_value_that_one_path_leaves_out_is_junk():
