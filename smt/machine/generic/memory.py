@@ -97,11 +97,6 @@ def fill(cpu: Cpu) -> None:
     cpu.world.fill(cpu.read(0), cpu.read(1, 8), bv.zext(cpu.read(2), 64))
 
 
-@family("generic", r"G_BZERO")
-def clear(cpu: Cpu) -> None:
-    cpu.world.fill(cpu.read(0), bv.const(0, 8), bv.zext(cpu.read(1), 64))
-
-
 @family("generic", r"G_(?:AARCH64_)?PREFETCH")
 def prefetch(cpu: Cpu) -> None:
     """It has no effect that a program can see, and never faults."""

@@ -149,6 +149,9 @@ def casts():
         low = f"%l = {call('smax', 'i16', 'i16 %a', f'i16 {bounds[0]}')}"
         high = f"%h = {call('smin', 'i16', 'i16 %l', f'i16 {bounds[1]}')}"
         yield same(["i16"], "i8", f"G_TRUNC_SSAT{name[1:]} %a", low, high, "trunc i16 %h to i8")
+    yield same(["i64", "i64"], "i64", "G_PTRMASK %a, %b", "and i64 %a, %b")
+    yield same(["i64"], "i64", "G_PTR_MASK %a, 4", "and i64 %a, -16")
+    yield same(["i32"], "i32", "G_FCONSTANT float 1.0", f"or i32 0, {0x3F800000}")
     amount = ["%m = urem i64 %b, 11", "%n = trunc i64 %m to i11"]
     rotation = call("fshr", "i11", "i11 %a", "i11 %a", "i11 %n")
     yield same(["i11", "i64"], "i11", "G_ROTR %a, %b", *amount, rotation)
@@ -172,6 +175,10 @@ def vectors():
     yield same(["i32", "i32"], V2, "G_BUILD_VECTOR %a, %b", *built)
     yield same(["i32"], V2, "G_DUP %a", built[0], built[1].replace("%b", "%a"))
     yield shuffled(V4, "G_SHUFFLE_VECTOR %a, %b, shufflemask(7, 0, 5)", 7, 0, 5)
+    mask = f"{constant(5)}; {constant(2)}; %m:_({V2}) = G_BUILD_VECTOR %k5, %k2"
+    yield shuffled(V4, "G_SHUFFLE_VECTOR %a, %b, %m", 5, 2, before=mask)
+    differing = [f"%d = xor {V4} %b, %c", f"%m = and {V4} %d, %a"]
+    yield same([V4] * 3, V4, "G_BSP %a, %b, %c", *differing, f"xor {V4} %m, %c")
     yield shuffled(V4, "G_CONCAT_VECTORS %a, %b", *range(8))
     yield shuffled(V4, "G_EXTRACT_SUBVECTOR %a, 2", 2, 3)
     halves = "%l:_(<2 x s16>), %h:_(<2 x s16>) = G_UNMERGE_VALUES %b"
