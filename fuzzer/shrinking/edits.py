@@ -14,6 +14,7 @@ from fuzzer.shrinking.rewriting import Edit, values_of, zero
 
 USUAL_TYPES = (I64, I32, I8, I16, I1)
 """Simplest first."""
+_SHORTEST_RUN = 8
 _CASTS = ("zext", "sext", "trunc")
 _NO_WRAP = frozenset({"nsw", "nuw"})
 _PLAINER = {
@@ -63,7 +64,7 @@ def _runs(function: Function) -> Iterator[Edit]:
     """Halves, quarters and so on, which bring a large function down in few steps."""
     body = _body(function)
     length = len(body) // 2
-    while length >= 4:
+    while length >= _SHORTEST_RUN:
         for start in range(0, len(body), length):
             yield {node: _cut(node) for node in body[start : start + length]}
         length //= 2
@@ -99,7 +100,7 @@ def _removals(function: Function) -> Iterator[Edit]:
     for node in _body(function):
         yield {node: _cut(node)}
         for operand in node.operands:
-            if operand.type == node.type and not isinstance(operand, Constant):
+            if operand.type == node.type and isinstance(operand, Instruction | Argument):
                 yield {node: operand}
 
 
@@ -220,9 +221,9 @@ def _operands(function: Function) -> Iterator[Edit]:
 
 
 FAMILIES: tuple[Callable[[Function], Iterator[Edit]], ...] = (
+    _runs,
     _slices,
     _branches,
-    _runs,
     _results,
     _exposures,
     _flags,  # Early: with fewer flags, a later edit slides less often into another bug.

@@ -66,7 +66,7 @@ def _detach(original: Function) -> Function:
 def _change(b: Builder, node: Instruction) -> None:
     """Vary the instruction, or pass one of its operands through a new step."""
     integers = [at for at in free_positions(node) if isinstance(node.operands[at].type, IntType)]
-    if not integers or b.dice.chance(0.6):
+    if not integers or b.dice.chance(0.5):
         vary(b, node)
         return
     position = b.dice.choice(integers)
@@ -84,7 +84,7 @@ def mutate(recipe: Recipe, menu: Sequence[Shape], text: str, plan: Sequence[byte
     sites = [pair for pair in edit.homes(function).items() if can_vary(pair[0])]
     for number, step in enumerate(steps):
         b.dice = Dice(step)
-        if b.dice.chance(0.35 if number else 0.99):
+        if b.dice.chance(0.5 if number else 0.99):
             node, block = b.dice.choice(sites)
             b.visible = list(block.instructions[: block.instructions.index(node)])
             b.block.instructions = []

@@ -17,7 +17,7 @@ from fuzzer.strategies.recipe import FOCUSES, Case, Recipe
 from fuzzer.strategies.shapes import SHAPES
 
 _SHAPE_DENSITIES = (0.25, 0.45, 0.7)
-_STEPS = {"ext": (4, 5, 6, 7), "gep": (3, 4, 5, 6), "subreg": (3, 5, 6, 7), "arith": (4, 6, 7, 8)}
+_STEPS = {"ext": (4, 5, 5, 6), "gep": (3, 4, 5, 6), "subreg": (3, 5, 6, 7), "arith": (4, 6, 7, 8)}
 _REDRAWN = 0.15
 """The share of features that are drawn again when a set of them is reused."""
 _PARENTS = 4

@@ -124,3 +124,16 @@ def test_twin_addresses_are_simplified_together():
         "%v1 = getelementptr i8, ptr @cell, i64 %x1",
         "%v2 = getelementptr i8, ptr @cell, i64 %x1",
     ]
+
+
+def test_a_call_is_never_replaced_by_its_callee():
+    def returns_an_intrinsic(function):
+        return "ret ptr @llvm" in print_module([function])
+
+    masking = parse("""
+        declare ptr @llvm.ptrmask.p0.i64(ptr, i64)
+        define ptr @f(ptr %p) {
+          %q = call ptr @llvm.ptrmask.p0.i64(ptr %p, i64 -8)
+          ret ptr %q
+        }""")
+    assert body(reduce(masking, first(returns_an_intrinsic), 60)) == body(masking)
