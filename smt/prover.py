@@ -109,8 +109,9 @@ def guarded(prove: Callable[[], Verdict], limits: Limits) -> Verdict:
 def coverage(search: Search, defined: Term, cut: Term, limits: Limits) -> Verdict:
     """The verdict of a proof that left out the executions in `cut`."""
     bound = f"loops repeat at most {limits.unroll} times"
+    search.allow(SIDE_QUESTION_SECONDS)
     with suppress(UndecidedError):
-        if search.example(defined & cut, search.allow(SIDE_QUESTION_SECONDS)) is None:
+        if search.example(defined & cut) is None:
             return Verdict(Status.PROVED)
         if search.example(defined & ~cut) is None:
             return Verdict(Status.UNKNOWN, reason=f"no execution ends if {bound}")

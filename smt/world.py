@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import count
 from random import Random
 
@@ -68,7 +68,7 @@ class World:
         """So many calls return. The next one, if there is one, unwinds or never ends."""
         self.unwinds = bv.var("unwinds", 1)
         self.lazy_facts: list[Callable[[Assignment], Iterator[Term]]] = []
-        """What may be assumed, but is too much to state at once: each gives what a model may break."""
+        """Facts that are too many to state at once: each gives those that a model may break."""
 
     def axioms(self, formula: Term) -> list[Term]:
         """What holds of every world, as far as the formula can depend on it."""
@@ -81,8 +81,8 @@ class World:
         found += [fact for more in self.lazy_facts for fact in more(model)]
         return [axiom for axiom in found if not model[axiom]]
 
-    def sample(self, rng: Random) -> Assignment:
-        """Random inputs on which a source is likely to be defined: pointers lie amid big objects."""
+    def sample(self, rng: Random, numbers: Sequence[int] = ()) -> Assignment:
+        """Random inputs, often these numbers. Pointers lie amid big objects, so accesses work."""
         objects, width = self.objects, self.objects.width
         room = 1 << min(objects.index_width - 2, width * 5 // 8)
         places: defaultdict[int, int] = defaultdict(count(2 * room, 2 * room).__next__)
@@ -107,7 +107,11 @@ class World:
                 return 0
             if name.endswith(Plane.BITS.value) and magnitude < 8:
                 return rng.getrandbits(magnitude) if args[-1] % 4 == 0 else 0
-            return 0 if name.startswith("does") else _number(rng, unknown.width, magnitude)
+            if name.startswith("does"):
+                return 0
+            if numbers and rng.getrandbits(1):
+                return rng.choice(numbers) + rng.choice((0, 0, 1, -1))
+            return _number(rng, unknown.width, magnitude)
 
         model.draw = draw
         return model

@@ -101,3 +101,10 @@ def member_at(type_: Type, index: int) -> Type | None:
     if isinstance(type_, ArrayType | VectorType) and 0 <= index < type_.count:
         return type_.element
     return None
+
+
+def pointer_leaves(type_: Type) -> list[bool]:
+    """For each scalar in a value of the type, whether it is a pointer."""
+    if isinstance(type_, IntType | FloatType | PointerType):
+        return [isinstance(type_, PointerType)]
+    return [leaf for member in members_of(type_) for leaf in pointer_leaves(member)]

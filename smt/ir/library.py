@@ -25,8 +25,10 @@ _NAMES = re.compile(
       | (m|c|re|v|pv|aligned_|vec_[a-z]+)alloc(f|array)? | (posix_)?memalign
       | free | f?(put|get)[a-z]*(_unlocked)? | f(read|write)(_unlocked)? | ungetc | perror
       | f(d?open|close|flush|seeko?|tello?|eof|error|ileno|stat)(64)? | rewind | clearerr
-      | open(64)? | p?(read|write) | l?stat(64)? | unlink | remove | rename | chmod | chown | utimes?
-      | qsort | system | _?exit | abort | atexit | (ll?)?abs | ato[ifl]l? | f[fl]s(ll?)? | [hn]to[hn][ls]
+      | open(64)? | p?(read|write) | l?stat(64)? | unlink
+      | remove | rename | chmod | chown | utimes?
+      | qsort | system | _?exit | abort | atexit | (ll?)?abs | ato[ifl]l?
+      | f[fl]s(ll?)? | [hn]to[hn][ls]
       | is(digit|ascii) | toascii | set(v?buf|jmp) | mkdir | rmdir | fork | exec[lvpe]+
       | (a?(sin|cos|tan)h?|atan2|exp(2|10|m1)?|log(2|10|1p|b)?|pow|sqrt|cbrt|floor|ceil|round|trunc
         |rint|nearbyint|f(abs|min|max|mod|dim)|copysign|ldexp|frexp|modf|hypot|erf|nan)[fl]?

@@ -208,7 +208,7 @@ def kept_promises(run: Run, pointer: Scalar, obj: Term, mode: str) -> Iterator[T
 
 
 def _note_initialization(run: Run, pointer: Scalar, size: Term, writes: bool) -> None:
-    """`initializes` is accepted only where it plainly holds: stores at constant offsets come first."""
+    """`initializes` must plainly hold: stores at constant offsets come before any read."""
     assert pointer.origin
     through = origin.argument_of(pointer.origin)
     for index in {index for index, _ in run.state.unwritten}:

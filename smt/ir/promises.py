@@ -100,7 +100,7 @@ def _forbidden_accesses(text: str) -> Iterator[str]:
 
 
 def _forbidden_captures(attributes: Attributes) -> Iterator[str]:
-    """A pointer is `kept` or `returned` whole. Its address may be `compared` or `tested` for null."""
+    """To `keep` or `return` a pointer, to `compare` its address, or to `test` it for null."""
     if "nocapture" not in attributes and "captures" not in attributes:
         return
     anywhere, _, by_return = str(attributes.get("captures", "")).partition("ret:")

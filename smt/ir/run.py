@@ -154,7 +154,7 @@ class Run:
         return {use for use in uses if isinstance(use, Instruction)}
 
     def visit(self, instruction: Instruction) -> None:
-        """Passes renumber unnamed values, so such a place is known by its path condition instead."""
+        """Passes renumber unnamed values, so their place is known by the path condition."""
         self.instruction, name = instruction, instruction.name
         unnamed = not name or name.isdigit()
         self.choices.place = f"{instruction.opcode} {self.guard.serial}" if unnamed else name
@@ -170,7 +170,8 @@ class Run:
             self.seen.requirements.append((condition, self.instruction))
 
     def doubt(self, reason: str, condition: Term = bv.TRUE) -> None:
-        self.seen.doubts.append(Doubt(self.running & condition, reason))
+        if condition is not bv.FALSE:
+            self.seen.doubts.append(Doubt(self.running & condition, reason))
 
     def settled(self, value: Scalar) -> Scalar:
         """The value, which must be neither poison nor `undef`."""

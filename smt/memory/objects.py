@@ -1,4 +1,4 @@
-"""Where objects lie. Globals and locals are known by number. The rest are unknown functions of it."""
+"""Where objects lie. Globals and locals are known. Of the rest, each property is unknown."""
 
 from __future__ import annotations
 
@@ -46,12 +46,12 @@ class Objects:
         """Place a new object. A label that starts with `@` is a global's."""
         number = len(self.known) + (1 if label.startswith("@") else origin.FIRST_LOCAL)
         slot = bv.var(f"slot {number}", self.width)
-        obj = self._by_slot[slot] = bv.const(number, origin.OBJECT_WIDTH)
+        obj = self._by_slot[slot] = origin.numbered(number)
         self.known[number] = Known(label, obj, slot * align, size, slot, align, readonly, overlap)
         return self.known[number]
 
     def anchor(self, obj: Term, address: Term, offset: Term) -> None:
-        """Describe an unknown object by a pointer's offset in it, which keeps bounds checks small."""
+        """Place an unknown object by a pointer's offset in it: bounds checks stay small."""
         self._bases[obj] = address - offset
         self._by_slot[offset] = obj
 
@@ -101,7 +101,7 @@ class Objects:
             base, size = self.base(obj), self.size(obj)
             low_base, low_size = (bv.trunc(term, self.index_width) for term in (base, size))
             sound = bv.ult(size, 1 << (self.index_width - 1)) & bv.ule(low_size, ~low_base)
-            yield bv.ite(bv.eq(obj, 0), bv.eq(base | size, 0), sound & bv.ne(base, 0))
+            yield bv.ite(bv.eq(obj, 0), bv.eq(base, 0) & bv.eq(size, 0), sound & bv.ne(base, 0))
             if obj in self._bases:
                 yield bv.eq(bv.apply("base", self.width, obj), base)
 

@@ -9,10 +9,14 @@ ARGUMENT_WIDTH = 7
 WIDTH = OBJECT_WIDTH + ARGUMENT_WIDTH + 1
 
 FIRST_LOCAL = 1 << (OBJECT_WIDTH - 1)
-"""Objects are numbered: zero is no object, and the function's own stack objects have the top bit."""
+"""Objects are numbered: zero is none, and the function's stack objects have the top bit."""
 
 EXTERNAL_WIDTH = OBJECT_WIDTH - 1
 """An unknown of this width, zero-extended, is any object but a local one."""
+
+
+def numbered(number: int) -> Term:
+    return bv.const(number, OBJECT_WIDTH)
 
 
 def of_object(obj: Term, argument: int = 0) -> Term:

@@ -1,164 +1,123 @@
-"""Look for inputs that break a goal. None means that there are none."""
+"""Look for inputs that break a goal. None means that there are none.
+
+The steps, in the order of their cost: the premise's facts, a small query with the hard parts
+hidden, samples, cut points, a short exact query. What is still open gets more samples, integer
+arithmetic, and the rest of the budget.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import islice
-from random import Random
 
 from smt import terms as bv
 from smt.proof.context import Context, Leaves
+from smt.proof.examples import GLANCE_SECONDS, QUICK_SECONDS, Examples
 from smt.proof.facts import Facts
 from smt.proof.problem import Counterexample, Goal, Obligation
 from smt.proof.sweep import sweep
 from smt.terms import Assignment, Term
-from smt.terms.solver import Budget, UndecidedError, impossible, solve
+from smt.terms.integers import is_integer_friendly
+from smt.terms.solver import Budget, UndecidedError, impossible
 from smt.world import World
 
-GLANCE_SECONDS = 0.01
-QUICK_SECONDS = 0.05
-SAMPLES = 8
-MAX_SAMPLES = 64
 
-
-class Search:
+class Search(Examples):
     """One world's searches. What has been proved once is remembered."""
 
     def __init__(self, world: World, *, plain: bool = False) -> None:
-        self.world = world
-        self.plain = plain
-        self.budget = Budget.of(0)
+        super().__init__(world, plain=plain)
         self.leaves = Leaves()
-        self._proved: set[Goal] = set()
         self._facts: dict[Term, Facts] = {}
-        self._reduced: dict[Goal, Term] = {}
-        self._samples: list[Assignment] = []
-        self._satisfying: dict[Term, list[Assignment] | None] = {}
-        self._rng = Random(0)
-
-    def allow(self, seconds: float) -> Budget:
-        """Start a new budget."""
-        self.budget = Budget.of(seconds, self.plain)
-        return self.budget
+        self._open: dict[Goal, Term] = {}
+        """What is left to prove of each goal's claim."""
+        self._failing = False
 
     def first_broken(self, obligations: Sequence[Obligation]) -> Counterexample | None:
         """Every obligation gets a short try before any gets a long one."""
         hard = []
         for obligation in obligations:
             try:
-                model = self._break(obligation, self.budget.at_most(QUICK_SECONDS), quick=True)
+                if model := self._break(obligation, self._short_try):
+                    return Counterexample(model, obligation)
             except UndecidedError:
                 hard.append(obligation)
-            else:
-                if model:
-                    return Counterexample(model, obligation)
         for obligation in hard:
-            if model := self._break(obligation, self.budget, quick=False):
+            if model := self._break(obligation, self._long_try):
                 return Counterexample(model, obligation)
         return None
 
     def holds(self, goal: Goal, seconds: float) -> bool:
         """Whether the goal is proved within a small part of the budget."""
-        whole = self.budget
-        whole.check()
-        self.budget = whole.at_most(seconds)
+        self.budget.check()
+        return self._within(seconds, lambda: self._short_try(goal) is None)
+
+    def _within(self, seconds: float, prove: Callable[[], bool]) -> bool:
+        whole, self.budget = self.budget, self.budget.at_most(seconds)
         try:
-            return self._break_goal(goal, self.budget, quick=True) is None
+            return prove()
         except UndecidedError:
             return False
         finally:
             self.budget = whole
 
-    def example(self, formula: Term, budget: Budget | None = None) -> Assignment | None:
-        """A real world in which the formula holds. Samples are tried before the solver."""
-        if formula is bv.FALSE:
-            return None
-        return self._sampled(formula) or self.solve(formula, budget or self.budget)
-
-    def solve(
-        self, formula: Term, budget: Budget, universal: Collection[Term] = ()
+    def _break(
+        self, obligation: Obligation, attempt: Callable[[Goal], Assignment | None]
     ) -> Assignment | None:
-        """The solver's model, once evaluation has confirmed it and the world's axioms hold in it."""
-        if formula is bv.FALSE:
-            return None
-        query = bv.all_of([formula, *self.world.axioms(formula)])
-        while model := solve(query, budget, universal):
-            if universal:
-                return model
-            if not model[query]:
-                raise AssertionError("the solver's model does not satisfy its query")
-            broken = self.world.broken_axioms(query, model)
-            if not broken:
-                return model
-            query = bv.all_of([query, *broken])
-        return None
-
-    def samples(self, count: int) -> Iterator[Assignment]:
-        for index in range(count):
-            if index == len(self._samples):
-                self._samples.append(self.world.sample(self._rng))
-            yield self._samples[index]
-
-    def _sampled(self, formula: Term) -> Assignment | None:
-        for model in self.samples(0 if self.plain else SAMPLES):
-            if model[formula] and not self.world.broken_axioms(formula, model):
-                return model
-        return None
-
-    def _break(self, obligation: Obligation, budget: Budget, *, quick: bool) -> Assignment | None:
         goal = (obligation.premise, obligation.claim)
-        if self._open_claim(goal) is None:
+        if self._claim(goal) is bv.TRUE:
             return None
         easier = None if self.plain or not obligation.sufficient else obligation.sufficient()
-        if easier is not None:
-            with suppress(UndecidedError):
-                share = budget if quick else budget.at_most(budget.left / 2)
-                if not any(self._break_goal(each, share, quick) for each in easier):
-                    self._proved.add(goal)
-                    return None
-        return self._break_goal(goal, budget, quick)
-
-    def _open_claim(self, goal: Goal) -> Term | None:
-        """The claim as the premise simplifies it, or None if that already settles the goal."""
-        premise, claim = goal
-        if claim is bv.TRUE or premise is bv.FALSE or goal in self._proved:
+        if easier is not None and self._within(
+            self.budget.left / 2, lambda: not any(map(attempt, easier))
+        ):
+            self._open[goal] = bv.TRUE
             return None
-        if not self.plain:
-            if premise not in self._facts:
-                self._facts[premise] = Facts(premise)
-            claim = self._facts[premise].settle(claim)
-        return None if claim is bv.TRUE else claim
-
-    def _break_goal(self, goal: Goal, budget: Budget, quick: bool) -> Assignment | None:
-        claim = self._open_claim(goal)
-        if claim is None:
-            return None
-        violation = goal[0] & ~goal[1]
-        if self.plain:
-            return self.solve(violation, budget)
-        context = Context(self._facts[goal[0]].premise, self.leaves)
-        if goal not in self._reduced:
-            if context.implies(claim, budget.at_most(GLANCE_SECONDS)):
-                claim = bv.TRUE
-            elif model := self._sampled(violation):
-                return model
-            self._reduced[goal] = self._reduce(context, claim, goal[0])
-        claim = (
-            self._reduced[goal] if quick else self._beyond_arithmetic(context, self._reduced[goal])
-        )
-        rest = context.premise & ~claim
-        budget = self.budget.at_most(QUICK_SECONDS) if quick else budget
-        model = self.solve(rest, budget)
-        if model and (not model[violation] or self.world.broken_axioms(violation, model)):
-            model = self.solve(violation & rest, budget)
-        if model is None:
-            self._proved.add(goal)
+        model = attempt(goal)
+        self._failing |= model is not None
         return model
 
-    def _reduce(self, context: Context, claim: Term, premise: Term) -> Term:
-        """What is left of the claim after merging cut points."""
-        samples = None if claim is bv.TRUE else self._samples_of(premise)
+    def _claim(self, goal: Goal) -> Term:
+        premise, claim = goal
+        if claim is bv.TRUE or premise is bv.FALSE:
+            return bv.TRUE
+        return self._open.get(goal) or (claim if self.plain else self._facts_of(goal).settle(claim))
+
+    def _facts_of(self, goal: Goal) -> Facts:
+        if goal[0] not in self._facts:
+            self._facts[goal[0]] = Facts(goal[0])
+        return self._facts[goal[0]]
+
+    def _context(self, goal: Goal) -> Context:
+        return Context(goal[0] if self.plain else self._facts_of(goal).premise, self.leaves)
+
+    def _short_try(self, goal: Goal) -> Assignment | None:
+        claim = self._claim(goal)
+        if claim is not bv.TRUE and goal not in self._open and not self.plain:
+            context = self._context(goal)
+            if context.implies(claim, self.budget.at_most(GLANCE_SECONDS)):
+                claim = bv.TRUE
+            elif model := self.sampled(goal[0] & ~goal[1]):
+                return model
+            else:
+                claim = self._swept(goal, context, claim)
+        return self._exactly(goal, claim, self.budget.at_most(QUICK_SECONDS), self._failing)
+
+    def _long_try(self, goal: Goal) -> Assignment | None:
+        with suppress(UndecidedError):
+            if goal not in self._open or self._open[goal] is bv.TRUE:
+                return self._short_try(goal)
+        claim = self._claim(goal)
+        if not self.plain:
+            if model := self.guessed(goal[0] & ~goal[1]):
+                return model
+            claim = self._beyond_arithmetic(self._context(goal), claim)
+            with suppress(UndecidedError):
+                return self._exactly(goal, claim, self.budget.at_most(2 * GLANCE_SECONDS), True)
+        return self._exactly(goal, claim, self.budget, self._failing)
+
+    def _swept(self, goal: Goal, context: Context, claim: Term) -> Term:
+        samples = self.satisfying(goal[0])
         if samples is None:
             return bv.TRUE
         swept = sweep(context, claim, samples, self.budget.at_most(self.budget.left / 2))
@@ -166,7 +125,7 @@ class Search:
         return bv.TRUE if closed else swept
 
     def _beyond_arithmetic(self, context: Context, claim: Term) -> Term:
-        """The parts of the claim that integer arithmetic does not prove. It excels at bounds checks."""
+        """The parts of the claim that integer arithmetic, good at bounds checks, leaves open."""
         budget = self.budget.at_most(self.budget.left / 3)
 
         def follows(part: Term) -> bool:
@@ -174,15 +133,18 @@ class Search:
             rest = bv.all_of([rest, *self.world.axioms(rest)])
             return impossible(rest, (), budget, in_integers=True)
 
-        return bv.all_of([part for part in bv.conjuncts(claim) if not follows(part)])
+        parts = bv.conjuncts(claim)
+        return bv.all_of([p for p in parts if not (is_integer_friendly(p) and follows(p))])
 
-    def _samples_of(self, premise: Term) -> list[Assignment] | None:
-        """Some inputs that satisfy the premise, or None if it is shown that none do."""
-        if premise not in self._satisfying:
-            found = list(islice((m for m in self.samples(MAX_SAMPLES) if m[premise]), SAMPLES))
-            self._satisfying[premise] = found
-            with suppress(UndecidedError):
-                if not found:
-                    model = self.solve(premise, self.budget.at_most(QUICK_SECONDS))
-                    self._satisfying[premise] = model and [model]
-        return self._satisfying[premise]
+    def _exactly(self, goal: Goal, claim: Term, budget: Budget, likely: bool) -> Assignment | None:
+        """Ask the solver about what is left of the claim. A model must break the original goal."""
+        self._open[goal] = claim
+        if claim is bv.TRUE:
+            return None
+        violation, rest = goal[0] & ~goal[1], self._context(goal).premise & ~claim
+        model = self.solve(rest, budget, likely=likely)
+        if model and (not model[violation] or self.world.broken_axioms(violation, model)):
+            model = self.solve(violation & rest, budget)
+        if model is None:
+            self._open[goal] = bv.TRUE
+        return model

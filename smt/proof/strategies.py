@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 from smt import terms as bv
 from smt.choices import Choice
@@ -13,7 +12,8 @@ from smt.terms import Assignment, Term
 from smt.terms.core import substitute, subterms
 from smt.terms.linear import weighted
 
-MAX_SOLVED = 3
+MAX_SOLVED = 2
+MAX_EQUATIONS = 8
 
 Strategy = dict[Term, Term]
 """Each choice as a term over the inputs and the target's choices."""
@@ -40,15 +40,23 @@ def imitation(made: Sequence[Choice], live: Sequence[Choice], rivals: Sequence[C
 
 
 def alternatives(problem: Problem, live: Sequence[Choice], first: Strategy) -> Iterator[Strategy]:
-    """Ignore poison as a machine does, or choose all ones, or solve a claim for one choice."""
+    """Ignore poison as a machine does, or choose all ones, or solve the claims for the choices."""
     natural = _natural(problem.choices)
     if natural != first:
         yield natural
     yield {choice.variable: bv.like(choice.variable, -1) for choice in live}
     claims = subterms(obligation.claim for obligation in problem.obligations)
     equations = [term.args[0] - term.args[1] for term in reversed(claims) if term.op == "eq"]
-    solved = (_solved(each, choice.variable, first) for each in equations for choice in live)
-    yield from islice(filter(None, solved), MAX_SOLVED)
+    for start in range(min(len(equations), MAX_SOLVED)):
+        strategy, open_ = dict(first), [choice.variable for choice in live]
+        for equation in (equations[start:] + equations[:start])[:MAX_EQUATIONS]:
+            for choice in open_:
+                if solution := _solved(equation, choice):
+                    strategy[choice] = substitute(solution, dict(strategy))
+                    open_.remove(choice)
+                    break
+        if strategy != first:
+            yield strategy
 
 
 def generalised(value: int, choice: Term, model: Assignment, candidates: list[Term]) -> Term:
@@ -68,7 +76,7 @@ def _natural(made: Sequence[Choice]) -> Strategy:
     return strategy
 
 
-def _solved(difference: Term, choice: Term, others: Strategy) -> Strategy | None:
+def _solved(difference: Term, choice: Term) -> Term | None:
     """Undo the operations above the choice, one by one, to find what makes the difference zero."""
     above = {choice}
     for term in subterms([difference]):
@@ -80,7 +88,7 @@ def _solved(difference: Term, choice: Term, others: Strategy) -> Strategy | None
         if inner is None or (undone := _undone(term, inner, wanted)) is None:
             return None
         term, wanted = inner, undone
-    return others | {choice: substitute(wanted, dict(others))}
+    return wanted
 
 
 def _undone(term: Term, inner: Term, wanted: Term) -> Term | None:

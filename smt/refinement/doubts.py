@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from backend.errors import UnsupportedError
+from backend.ir.types import pointer_leaves
 from smt import terms as bv
 from smt.ir.behaviour import Behaviour, Call, Doubt
 from smt.ir.promises import promises_of
@@ -34,7 +35,7 @@ def doubts_between(world: World, source: Behaviour, target: Behaviour) -> Iterat
         local = [call.guard for call in calls if any(region.obj for region in call.regions)]
         yield Doubt(bv.any_of(local), "a change to the stack objects that callees can see")
     for load in source.accesses:
-        if load.instruction.opcode == "load" and "ptr" not in str(load.instruction.type):
+        if load.instruction.opcode == "load" and not any(pointer_leaves(load.instruction.type)):
             addresses = [load.pointer.bits + offset for offset in range(load.size.data)]
             origins = (world.memory.read(Plane.ORIGIN, at, load.obj) for at in addresses)
             punned = load.guard & bv.any_of(bv.ne(each, 0) for each in origins)
@@ -44,7 +45,7 @@ def doubts_between(world: World, source: Behaviour, target: Behaviour) -> Iterat
 
 
 def refuse_unchecked_promises(source: Behaviour, target: Behaviour) -> None:
-    """A new promise is checked as undefined behaviour. These ones are not, so they cannot be new."""
+    """A promise is checked as undefined behaviour. These are not, so they cannot be new."""
     signatures = (target.function.signature, source.function.signature)
     for promise in promises_of(signatures[0]) - promises_of(signatures[1]):
         deed, _, index = promise.rpartition(" argument ")

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from backend.errors import UnsupportedError
 from backend.ir.model import Function
-from backend.ir.types import PointerType, Type, members_of
+from backend.ir.types import Type, pointer_leaves
 from smt import terms as bv
 from smt.ir import aliasing
 from smt.ir.attributes import CONVENTION
@@ -63,14 +63,6 @@ def _says(expected: str, seen: str) -> Explanation:
     return lambda _: (expected, seen)
 
 
-def _pointer_leaves(type_: Type) -> list[bool]:
-    parts = members_of(type_)
-    if parts or not hasattr(type_, "width"):
-        inner = [flag for part in parts for flag in _pointer_leaves(part)]
-        return [True] if isinstance(type_, PointerType) else inner
-    return [False]
-
-
 class _Comparison:
     def __init__(self, world: World, source: Behaviour, target: Behaviour) -> None:
         self.world = world
@@ -92,7 +84,7 @@ class _Comparison:
         if aliasing.adds_restrictions(source, target):
             for region in (
                 Region(None),
-                *[Region(bv.const(n, origin.OBJECT_WIDTH)) for n in target.locals],
+                *[Region(origin.numbered(n)) for n in target.locals],
             ):
                 place = self.memory.probe(region)
                 yield Obligation(
@@ -160,7 +152,7 @@ class _Comparison:
             expected, seen = (f"{subject} {describe.value(each, type_)}" for each in (old, new))
             return expected, seen if seen != expected else f"{seen} at one use, but is undef"
 
-        goals = value_goals(self.source, self.target, old, new, _pointer_leaves(type_))
+        goals = value_goals(self.source, self.target, old, new, pointer_leaves(type_))
         for kind, premise, claim in goals:
             if claim is not bv.TRUE:
                 yield Obligation(kind, bv.all_of([self.premise, when, premise]), claim, explain)

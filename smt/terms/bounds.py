@@ -1,4 +1,4 @@
-"""What is known of a term's value whatever its inputs: two intervals, and the bits that are zero."""
+"""What is known of a term whatever its inputs: two intervals, and the bits that are zero."""
 
 from __future__ import annotations
 
@@ -26,7 +26,8 @@ def bounds(term: Term) -> Bounds:
 
 
 def interval(term: Term, is_signed: bool) -> Interval:
-    return bounds(term)[is_signed]
+    known = bounds(term)
+    return known.signed if is_signed else known.unsigned
 
 
 def fits(values: Interval, width: int, is_signed: bool) -> bool:
@@ -161,7 +162,8 @@ def _of_not(term: Term) -> Bounds:
 
 def _of_ite(term: Term) -> Bounds:
     a, b = bounds(term.args[1]), bounds(term.args[2])
-    hulls = [(min(a[kind][0], b[kind][0]), max(a[kind][1], b[kind][1])) for kind in (0, 1)]
+    pairs = ((a.unsigned, b.unsigned), (a.signed, b.signed))
+    hulls = [(min(x[0], y[0]), max(x[1], y[1])) for x, y in pairs]
     low, high = min(hulls, key=lambda hull: hull[1] - hull[0])
     return _wrapped(term.width, low, high, a.maybe_set | b.maybe_set)
 

@@ -28,6 +28,9 @@ class Term:
     """
 
     __slots__ = ("args", "bounds", "data", "op", "serial", "width")
+    args: tuple[Term, ...]
+    width: int
+    data: Any
 
     def __init__(self, op: str, width: int, args: tuple[Term, ...], data: Any) -> None:
         self.op = op
@@ -144,7 +147,7 @@ def forget_terms() -> None:
 
 @contextmanager
 def watched(check: Callable[[], None]) -> Iterator[None]:
-    """Call `check` now and then while terms are built, so that it can stop work that takes too long."""
+    """Call `check` now and then while terms are built, so that it can stop them in time."""
     outer, _watch[0] = _watch[0], check
     try:
         yield

@@ -36,6 +36,12 @@ def is_linear(term: Term) -> bool:
     )
 
 
+def is_integer_friendly(claim: Term) -> bool:
+    """Whether the claim has arithmetic, and no product of unknowns that would only be hidden."""
+    ops = {term.op for term in subterms([claim])}
+    return "sum" in ops and ops.isdisjoint(("mul", "shl", "lshr", "ashr"))
+
+
 def integer_script(formula: Term, opaque: Collection[Term]) -> str:
     """Asserts the formula. Each term stands for its unsigned value."""
     hidden = {term for term in subterms([formula], opaque) if term in opaque or not is_linear(term)}

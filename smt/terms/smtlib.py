@@ -28,7 +28,8 @@ class Script:
         self._names: dict[Term, str] = {}
         self._symbols: dict[object, str] = {}
         self._declarations: dict[str, str] = {}
-        lets, limits = [], []
+        lets: list[str] = []
+        limits: list[str] = []
         for term in terms:
             if term.op == "const":
                 self._names[term] = self._constant(term)
@@ -121,7 +122,8 @@ def _operation(term: Term, args: list[str]) -> str:
 def _sum(term: Term, args: list[str]) -> str:
     """Negative coefficients are subtracted: their many set bits would each cost an adder."""
     width, constant = term.width, term.data[-1]
-    added, subtracted = [], []
+    added: list[str] = []
+    subtracted: list[str] = []
     for atom, coefficient in zip(args, term.data, strict=False):
         factor = signed(coefficient, width)
         product = f"(bvmul {atom} {literal(abs(factor), width)})"

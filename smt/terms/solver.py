@@ -52,8 +52,14 @@ class Budget:
             raise UndecidedError
 
 
-def solve(formula: Term, budget: Budget, universal: Collection[Term] = ()) -> Assignment | None:
-    """Values that make the formula true whatever `universal` holds, or None if there are none."""
+def solve(
+    formula: Term, budget: Budget, universal: Collection[Term] = (), *, likely: bool = False
+) -> Assignment | None:
+    """Values that make the formula true whatever `universal` holds, or None if there are none.
+
+    If they are `likely` to exist, a local search goes first. It finds addresses a hundred times
+    sooner, and slows down a proof that there are none.
+    """
     if formula is FALSE or formula is TRUE:
         return Assignment() if formula is TRUE else None
     budget.check()
@@ -61,7 +67,7 @@ def solve(formula: Term, budget: Budget, universal: Collection[Term] = ()) -> As
     if universal or not _uses_bitwuzla(budget):
         lookup = _run_z3(script.text, budget)
     else:
-        lookup = _run_bitwuzla(script.text, budget, wants_model=True)
+        lookup = _run_bitwuzla(script.text, budget, likely)
     if lookup is None:
         return None
     model = Assignment()
@@ -75,7 +81,7 @@ def solve(formula: Term, budget: Budget, universal: Collection[Term] = ()) -> As
 def impossible(
     formula: Term, opaque: Collection[Term], budget: Budget, *, in_integers: bool = False
 ) -> bool:
-    """Whether the formula is shown to be false, within the budget, whatever the opaque terms are."""
+    """Whether the formula is shown in time to be false, whatever the opaque terms are."""
     if formula.op == "const":
         return formula is FALSE
     text = integer_script(formula, opaque) if in_integers else Script(formula, (), opaque).text
@@ -103,14 +109,13 @@ def _has_bitwuzla() -> bool:
     return find_spec("bitwuzla") is not None
 
 
-def _run_bitwuzla(text: str, budget: Budget, wants_model: bool = False) -> Lookup | None:
+def _run_bitwuzla(text: str, budget: Budget, local_search: bool = False) -> Lookup | None:
     import bitwuzla
 
     options = bitwuzla.Options()
-    options.set(bitwuzla.Option.PRODUCE_MODELS, wants_model)
+    options.set(bitwuzla.Option.PRODUCE_MODELS, True)
     options.set(bitwuzla.Option.ABSTRACTION_BV_SIZE, 16)
-    if wants_model:
-        # A short local search finds most models of address arithmetic a hundred times sooner.
+    if local_search:
         options.set(bitwuzla.Option.BV_SOLVER, "preprop")
         options.set(bitwuzla.Option.PROP_NPROPS, 1000)
     parser = bitwuzla.Parser(bitwuzla.TermManager(), options)

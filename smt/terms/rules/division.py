@@ -38,7 +38,7 @@ def remainder_by_constant(term: Term) -> Term | None:
     if divisor.op != "const":
         return None
     if term.op == "urem" and divisor.data.bit_count() == 1:
-        return value & (divisor.data - 1)
+        return value & (divisor - 1)
     return value - value.combine(term.op.replace("rem", "div"), divisor) * divisor
 
 
@@ -196,7 +196,7 @@ def _as_high_product(high: Term) -> Iterator[tuple[int, Term, int]]:
 
 @rule("sum")
 def multiplier_too_wide_for_a_register(term: Term) -> Term | None:
-    """Its top bit is made up for by adding the value itself, in halves where that could overflow."""
+    """Adding the value itself makes up for its top bit, in halves where that could overflow."""
     for high, factor in weighted(term) if len(term.args) > 1 else ():
         for multiplier, wide, shift in _as_high_product(high) if factor == 1 else ():
             rest, value = (

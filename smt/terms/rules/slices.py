@@ -126,7 +126,7 @@ def constant_tail_is_arithmetic(term: Term) -> Term | None:
     *head, tail = term.args
     if tail.op != "const":
         return None
-    return zext(concat(*head), term.width) * (1 << tail.width) + tail.data
+    return zext(concat(*head), term.width) * (1 << tail.width) + zext(tail, term.width)
 
 
 @rule("sext")

@@ -1,0 +1,101 @@
+@g = global i8 0
+@h = global i8 0
+
+; expect: proved
+define i8 @src_undef_to_number() {
+  ret i8 undef
+}
+define i8 @tgt_undef_to_number() {
+  ret i8 7
+}
+
+; expect: refuted value
+define i8 @src_number_to_undef() {
+  ret i8 7
+}
+define i8 @tgt_number_to_undef() {
+  ret i8 undef
+}
+
+; expect: refuted poison
+define i8 @src_undef_to_poison() {
+  ret i8 undef
+}
+define i8 @tgt_undef_to_poison() {
+  ret i8 poison
+}
+
+; expect: refuted value
+define i8 @src_one_use_to_two() {
+  %u = or i8 undef, 0
+  %r = mul i8 %u, 2
+  ret i8 %r
+}
+define i8 @tgt_one_use_to_two() {
+  %u = or i8 undef, 0
+  %r = add i8 %u, %u
+  ret i8 %r
+}
+
+; expect: refuted value
+define i8 @src_frozen_to_undef() {
+  %r = freeze i8 poison
+  ret i8 %r
+}
+define i8 @tgt_frozen_to_undef() {
+  ret i8 undef
+}
+
+; expect: proved
+define i64 @src_sum_with_undef(i64 noundef %x) {
+  %s = add i64 %x, undef
+  %r = xor i64 %s, %x
+  ret i64 %r
+}
+define i64 @tgt_sum_with_undef(i64 noundef %x) {
+  ret i64 undef
+}
+
+; expect: refuted poison
+define i8 @src_freeze_dropped(i8 %x) {
+  %r = freeze i8 %x
+  ret i8 %r
+}
+define i8 @tgt_freeze_dropped(i8 %x) {
+  ret i8 %x
+}
+
+; expect: proved
+define i64 @src_freeze_moved_up(i32 %x) {
+  %w = sext i32 %x to i64
+  %r = freeze i64 %w
+  ret i64 %r
+}
+define i64 @tgt_freeze_moved_up(i32 %x) {
+  %f = freeze i32 %x
+  %r = sext i32 %f to i64
+  ret i64 %r
+}
+
+; expect: refuted value
+define i64 @src_freeze_moved_down(i32 %x) {
+  %f = freeze i32 %x
+  %r = sext i32 %f to i64
+  ret i64 %r
+}
+define i64 @tgt_freeze_moved_down(i32 %x) {
+  %w = sext i32 %x to i64
+  %r = freeze i64 %w
+  ret i64 %r
+}
+
+; expect: refuted memory
+define void @src_one_choice_for_all_bytes() {
+  %c = freeze i1 poison
+  %p = select i1 %c, ptr @g, ptr @h
+  store i8 1, ptr %p
+  ret void
+}
+define void @tgt_one_choice_for_all_bytes() {
+  ret void
+}

@@ -1,0 +1,40 @@
+"""Each file in pairs/ holds @src_NAME and @tgt_NAME, under a comment that gives the verdict."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from backend.ir.listing import ModuleText
+from smt.prover import Prover
+from smt.verdict import Limits
+
+PAIR = re.compile(r"^; expect: (.+)\ndefine [^@]*@src_(\w+)", re.MULTILINE)
+CASES = [
+    pytest.param(path, name, expected, id=f"{path.stem}-{name}")
+    for path in sorted(Path(__file__).with_name("pairs").glob("*.ll"))
+    for expected, name in PAIR.findall(path.read_text())
+]
+
+
+def pair(path, name):
+    definitions = ModuleText.read(path).definitions
+    return definitions[f"src_{name}"].function, definitions[f"tgt_{name}"].function
+
+
+@pytest.mark.parametrize(("path", "name", "expected"), CASES)
+def test_verdict(path, name, expected):
+    source, target = pair(path, name)
+    verdict = Prover(source, Limits(timeout=30)).check(target)
+    assert f"{verdict.status} {verdict.kind or verdict.reason}".startswith(expected)
+
+
+@pytest.mark.parametrize(("path", "name", "expected"), CASES)
+def test_no_function_is_refuted_by_itself(path, name, expected):
+    for function in pair(path, name):
+        assert Prover(function, Limits(timeout=30)).check(function).status != "refuted"
+
+
+def test_every_source_has_its_expectation():
+    folder = Path(__file__).with_name("pairs")
+    assert len(CASES) == sum(path.read_text().count(" @src_") for path in folder.glob("*.ll"))
