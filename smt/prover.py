@@ -64,7 +64,7 @@ class Prover:
         search, source = self._run_source("source")
         search.budget = budget
         target = execute(function, search.world, "target", self.limits.unroll)
-        found = decide(search, refinement(search.world, source, target))
+        found = decide(search, refinement(search.world, source, target), self.limits)
         if found is None:
             return coverage(search, source.defined, source.cut | target.cut, self.limits)
         words = found.obligation.explain(found.model)

@@ -56,6 +56,8 @@ class Limits:
     """Seconds of CPU time for one function and pass."""
     unroll: int = 2
     """How often a loop may go round again."""
+    simplify: bool = True
+    """Look for a simple witness. That is wasted where nobody will read it."""
     plain: bool = False
     """Use no rewrite and no shortcut: hand the plain encoding to Z3. This is for audits."""
 

@@ -18,7 +18,7 @@ _retry_seconds = 0.0
 def hasty_outcome(compiled: Compiled) -> Outcome:
     global _retry_seconds
     timeout = compiled.setup.settings.limits.timeout
-    outcome = replace(compiled, setup=compiled.setup.with_timeout(FIRST_TIMEOUT)).outcome()
+    outcome = replace(compiled, setup=compiled.setup.hasty(FIRST_TIMEOUT)).outcome()
     started = time.process_time()
     affordable = _retry_seconds + timeout <= RETRY_SHARE * started
     if _is_doubtful_failure(outcome) or (affordable and outcome.result.status is Status.UNKNOWN):

@@ -97,7 +97,7 @@ class _Search:
         if not (outcome.result.blame and fails_alike(outcome, self._blame)):
             return None
         timeout = max(LEAST_TIMEOUT, 2 * (time.process_time() - started))
-        self._hasty = replace(self._setup.with_timeout(timeout), audit=False)
+        self._hasty = replace(self._setup.hasty(timeout), audit=False)
         self._baseline_right = outcome.baseline in RIGHT
         return rough_finding(self._setup, function, outcome.result.blame)
 

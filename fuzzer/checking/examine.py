@@ -37,9 +37,10 @@ class Setup:
     """Another build of LLVM. What it gets wrong too is no news."""
     audit: bool = False
 
-    def with_timeout(self, seconds: float) -> Setup:
-        """The same, with at most this budget for a function and pass."""
-        limits = replace(self.settings.limits, timeout=min(seconds, self.settings.limits.timeout))
+    def hasty(self, seconds: float) -> Setup:
+        """The same, with at most this budget for a pass, and no time spent on witnesses."""
+        limits = self.settings.limits
+        limits = replace(limits, timeout=min(seconds, limits.timeout), simplify=False)
         return replace(self, settings=replace(self.settings, limits=limits))
 
     @property

@@ -238,7 +238,7 @@ class MachineProver:
         return replace(claim, sufficient=sufficient)
 
     def _decide(self, attempt: Attempt, problem: Problem) -> Verdict:
-        found, specification = decide(self.search, problem), self.claims.specification
+        found, specification = decide(self.search, problem, self.limits), self.claims.specification
         if found is None:
             cut = specification.cut | attempt.run.cut
             return coverage(self.search, specification.defined, cut, self.limits)

@@ -12,12 +12,13 @@ from smt.proof.problem import Counterexample, Problem
 from smt.proof.search import Search
 from smt.terms import Term
 from smt.terms.solver import UndecidedError, solve
+from smt.verdict import Limits
 
 SIMPLIFYING_SECONDS = 0.3
 WISH_SECONDS = 0.03
 
 
-def decide(search: Search, problem: Problem) -> Counterexample | None:
+def decide(search: Search, problem: Problem, limits: Limits) -> Counterexample | None:
     """Raises UndecidedError past the budget, and UnsupportedError if all that fails is in doubt."""
     found = first_broken(search, problem)
     if found is None:
@@ -26,18 +27,19 @@ def decide(search: Search, problem: Problem) -> Counterexample | None:
     doubted = bv.any_of([doubt.condition for doubt in doubts])
     if doubted is not bv.FALSE:
         held = [doubt for doubt in doubts if found.model[doubt.condition]]
-        problem = _assuming(problem, ~doubted)
+        problem = assuming(problem, ~doubted)
         if held or problem.choices:
             found = first_broken(search, problem)
         if found is None:
             raise UnsupportedError((held or doubts)[0].reason)
-    found = found if search.plain else _simplified(search, problem, found)
+    if limits.simplify and not limits.plain:
+        found = _simplified(search, problem, found)
     if problem.placements and _depends_on_placement(search, problem, found):
         raise UnsupportedError("a result that depends on where stack objects lie")
     return found
 
 
-def _assuming(problem: Problem, condition: Term) -> Problem:
+def assuming(problem: Problem, condition: Term) -> Problem:
     narrowed = [replace(each, premise=each.premise & condition) for each in problem.obligations]
     return replace(problem, obligations=narrowed)
 
@@ -54,7 +56,7 @@ def _simplified(search: Search, problem: Problem, found: Counterexample) -> Coun
         if not found.model[wish]:
             search.budget = budget.at_most(WISH_SECONDS)
             with suppress(UndecidedError):
-                other = first_broken(search, _assuming(problem, granted & wish))
+                other = first_broken(search, assuming(problem, granted & wish))
                 found = other if other and other.obligation.kind == found.obligation.kind else found
         if found.model[wish]:
             granted &= wish
