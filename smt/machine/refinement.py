@@ -26,7 +26,7 @@ from smt.machine.proof.source import SourceEnvironment, specify
 from smt.machine.proof.specification import Expectation
 from smt.machine.proof.witness import describe, values_of
 from smt.proof.choosing import first_broken
-from smt.proof.decide import decide
+from smt.proof.decide import assuming, decide
 from smt.proof.problem import Counterexample, Goal, Problem
 from smt.proof.search import Search
 from smt.prover import SIDE_QUESTION_SECONDS, coverage, guarded
@@ -260,11 +260,6 @@ class MachineProver:
         self.refutation = attempt, found
         witness = describe(self.claims.environment, attempt.run, found)
         return Verdict(Status.REFUTED, found.obligation.kind, witness=witness)
-
-
-def assuming(problem: Problem, condition: Term) -> Problem:
-    narrowed = [replace(each, premise=each.premise & condition) for each in problem.obligations]
-    return replace(problem, obligations=narrowed)
 
 
 def _equation(sighting: Sighting) -> Term:
