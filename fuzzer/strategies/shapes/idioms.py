@@ -80,13 +80,13 @@ def insert_field(b: Builder, x: Value) -> Value:
     return _join(b, b.plain("and", x, ~((1 << width_of(source)) - 1 << position)), field)
 
 
-@shape(1, 0, 2, 1)
+@shape(3, 0, 3, 2)
 def concatenate(b: Builder, x: Value) -> None:
     low = x if width_of(x) <= 32 else b.resize(x, I32)
     whole = IntType(2 * width_of(low))
     high = b.resize(b.partner(low, constant=0), whole, "zext")
     pair = _join(b, b.resize(low, whole, "zext"), b.plain("shl", high, width_of(low)))
-    if b.dice.chance(0.3):
+    if b.dice.chance(0.5):
         store(b, pair, b.pointer())
 
 
