@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
-from time import process_time
+from time import monotonic, process_time
 
 from smt.terms.core import FALSE, TRUE, Term
 from smt.terms.evaluate import Assignment
@@ -121,7 +121,9 @@ def _run_bitwuzla(text: str, budget: Budget, local_search: bool = False) -> Look
     parser = bitwuzla.Parser(bitwuzla.TermManager(), options)
     parser.parse(text, False, False)
     solver = parser.bitwuzla()
-    solver.configure_terminator(lambda: process_time() > budget.deadline)
+    # The solver asks very often. The wall clock is cheaper to read, and never behind.
+    earliest = monotonic() + budget.left
+    solver.configure_terminator(lambda: monotonic() > earliest and budget.left < 0)
     answer = solver.check_sat()
     if answer == bitwuzla.Result.UNKNOWN:
         raise UndecidedError
