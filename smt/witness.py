@@ -15,32 +15,7 @@ from smt.values import Scalar, Value, leaves
 from smt.verdict import Witness
 from smt.world import World
 
-SMALL_LIMITS = (1 << 16, 256, 16, 2)
 MAX_SHOWN_BYTES = 32
-
-
-def preferences(world: World, source: Behaviour) -> list[Term]:
-    """No needless poison, then pointers into small separate objects, then small numbers."""
-    objects, arguments = world.objects, leaves(world.arguments)
-    loaded = [
-        leaf
-        for _, each, value in source.trace
-        if each.opcode in ("load", "call")
-        for leaf in leaves(value)
-    ]
-    wishes = [bv.all_of([~value.poison for value in arguments + loaded]), ~world.unwinds]
-    wishes += [~value.poison for value in arguments]
-    wishes.append(bv.eq(world.returning_calls, -1))
-    for index, pointer in enumerate(value for value in arguments if value.origin):
-        assert pointer.origin
-        obj = origin.object_of(pointer.origin)
-        usable = objects.contains(obj, pointer.bits) & ~objects.dead(obj) & ~objects.readonly(obj)
-        tidy = bv.eq(objects.base(obj), 0x10000 * (index + 1)) & bv.ule(objects.size(obj), 1024)
-        wishes += (usable, tidy, bv.eq(pointer.bits, objects.base(obj)))
-    for limit in SMALL_LIMITS:
-        numbers = (value.bits for value in arguments + loaded[:4] if not value.origin)
-        wishes += [bv.ult(bits + limit // 2, limit) for bits in numbers if limit >> bits.width == 0]
-    return wishes
 
 
 class Describer:

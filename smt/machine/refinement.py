@@ -175,7 +175,7 @@ class MachineProver:
             else (),
             probes=[environment.probe],
             doubts=lambda: [*specification.doubts, *placement.doubts],
-            preferences=specification.preferences,
+            wishes=specification.wishes,
         )
         return Attempt(run, problem, claims)
 

@@ -45,22 +45,31 @@ def assuming(problem: Problem, condition: Term) -> Problem:
 
 
 def _simplified(search: Search, problem: Problem, found: Counterexample) -> Counterexample:
-    """Grant each preference that leaves the same kind of counterexample."""
+    """Grant each wish as far as the same kind of counterexample remains."""
     whole = search.budget
     budget = search.allow(SIMPLIFYING_SECONDS)
-    wishes = list(problem.preferences())
     if not problem.choices:
         problem = replace(problem, obligations=[found.obligation])
     granted = bv.TRUE
-    for wish in (bv.all_of(wishes), *wishes):
-        if not found.model[wish]:
-            search.budget = budget.at_most(WISH_SECONDS)
-            with suppress(UndecidedError):
-                other = first_broken(search, assuming(problem, granted & wish))
-                found = other if other and other.obligation.kind == found.obligation.kind else found
-        if found.model[wish]:
-            granted &= wish
+    for wish in problem.wishes():
+        for condition in wish:
+            if not found.model[condition] and budget.left > 0:
+                search.budget = budget.at_most(WISH_SECONDS)
+                found = _granting(search, assuming(problem, granted & condition), found)
+            if found.model[condition]:
+                granted &= condition
+                break
     search.budget = whole
+    return found
+
+
+def _granting(search: Search, problem: Problem, found: Counterexample) -> Counterexample:
+    with suppress(UndecidedError):
+        if problem.choices:
+            other = first_broken(search, problem)
+            return other if other and other.obligation.kind == found.obligation.kind else found
+        if model := search.solve(problem.violation, search.budget):
+            return replace(found, model=model)
     return found
 
 

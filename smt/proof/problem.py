@@ -14,6 +14,9 @@ from smt.verdict import Kind
 Goal = tuple[Term, Term]
 """A premise and a claim."""
 
+Wish = Sequence[Term]
+"""Conditions that make a witness simpler, of which the first that can be had is wanted."""
+
 Explanation = Callable[[Assignment], tuple[str, str]]
 """What was expected and what was seen, in words."""
 
@@ -49,8 +52,8 @@ class Problem:
     doubts: Callable[[], Sequence[Doubt]] = tuple
     placements: Sequence[Term] = ()
     """Where the source's stack objects lie, if it looks. A refutation must hold for any place."""
-    preferences: Callable[[], Sequence[Term]] = tuple
-    """What makes a witness simple, the most wanted first."""
+    wishes: Callable[[], Sequence[Wish]] = tuple
+    """The most wanted first."""
 
     @property
     def violation(self) -> Term:

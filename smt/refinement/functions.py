@@ -15,13 +15,14 @@ from smt.ir.attributes import CONVENTION
 from smt.ir.behaviour import Behaviour, Call, Region
 from smt.memory import origin
 from smt.proof.problem import Explanation, Obligation, Problem
+from smt.proof.wishes import wishes
 from smt.refinement.doubts import doubts_between, refuse_unchecked_promises
 from smt.refinement.memory import MemoryComparison
 from smt.refinement.values import value_goals
 from smt.terms import Assignment, Term
 from smt.values import Value, leaves
 from smt.verdict import Kind
-from smt.witness import Describer, preferences
+from smt.witness import Describer
 from smt.world import World
 
 
@@ -55,7 +56,7 @@ def refinement(world: World, source: Behaviour, target: Behaviour) -> Problem:
         probes=(comparison.memory.offset, comparison.memory.external),
         doubts=lambda: [*source.doubts, *target.doubts, *doubts_between(world, source, target)],
         placements=[world.objects.known[number].slot for number in source.locals if looks],
-        preferences=lambda: preferences(world, source),
+        wishes=lambda: wishes(world, source),
     )
 
 

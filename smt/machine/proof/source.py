@@ -25,9 +25,9 @@ from smt.machine.proof.specification import Event, Expectation, Specification
 from smt.memory import origin
 from smt.memory.history import Clobber, Memory, Plane
 from smt.memory.objects import Known
+from smt.proof.wishes import wishes
 from smt.terms import Term
 from smt.values import Scalar, leaves, scalar
-from smt.witness import preferences
 from smt.world import World
 
 _C_LIKE = frozenset(("ccc", "fastcc"))
@@ -190,7 +190,7 @@ def specify(environment: SourceEnvironment) -> Specification:
         [*_touched(world, source)],
         source.choices.made,
         source.doubts,
-        lambda: preferences(world, source),
+        lambda: wishes(world, source),
     )
 
 

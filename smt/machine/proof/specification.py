@@ -11,6 +11,7 @@ from smt.ir.behaviour import Doubt
 from smt.machine.accesses import Access
 from smt.machine.environment import Environment
 from smt.machine.path import RETURN_ADDRESS, Moment
+from smt.proof.problem import Wish
 from smt.terms import Term
 from smt.verdict import Kind
 
@@ -56,7 +57,7 @@ class Specification:
     """Memory that is known to be there."""
     choices: Sequence[Choice]
     doubts: Sequence[Doubt] = ()
-    preferences: Callable[[], Sequence[Term]] = field(default=tuple)
+    wishes: Callable[[], Sequence[Wish]] = field(default=tuple)
 
 
 def register_holds(subject: str, register: str, width: int, value: Term) -> Expectation:
