@@ -67,6 +67,11 @@ class Identity:
     version: str
     fingerprint: str
 
+    @property
+    def title(self) -> str:
+        others = {"builtin": "the built-in compiler", "command": "a user's command"}
+        return others.get(self.kind, f"LLVM {self.version}{' (bundled)' * (self.kind != 'llvm')}")
+
 
 class Compiler(Protocol):
     @property
@@ -98,3 +103,6 @@ class MachineTester(Protocol):
 
     def command_line(self, pass_name: str | None = None) -> list[str]:
         """The tool and arguments that do this compiler's work, or only that of one pass."""
+
+    def run_line(self, command: Sequence[str], text: str) -> str:
+        """What such a command line prints when it reads `text`. InputError if it fails."""

@@ -14,7 +14,7 @@ from backend.ir.printer import print_module
 from backend.llvm import mir_files
 from backend.llvm.bundled import Bundled
 from backend.llvm.codegen import CodeGenerator
-from backend.llvm.driver import Driver, Tools, UnreadableError
+from backend.llvm.driver import Driver, Tools, UnreadableError, output_of, rejection, run_tool
 from backend.llvm.optimizer import optimize, stages
 from backend.llvm.pipeline import Pass, parse_passes, spell
 from backend.llvm.probes import llc_steps
@@ -109,6 +109,12 @@ class LlvmCompiler:
             raise InputError(f"no one command of LLVM {self.tools.release} runs all these passes")
         tool = ["llc"] if manager == "llc" else ["opt", "-S"]
         return [*tool, *common, *spell(passes, manager, self.tools.release)]
+
+    def run_line(self, command: Sequence[str], text: str) -> str:
+        outcome = run_tool(self.tools, command[0], command[1:], text)
+        if outcome.status:
+            raise rejection(self.tools, outcome)
+        return output_of(outcome)
 
     def _drive(self, module: ModuleText, work: Callable[[Driver], T]) -> T:
         errors = []

@@ -12,6 +12,8 @@ from fuzzer.findings.finding import Finding
 from fuzzer.findings.store import DEFAULT_FOLDER
 
 DEFAULT_SECONDS = 60.0
+LEAST_DECIDED = 0.05
+"""A run that decides a smaller share of its cases has tested next to nothing."""
 
 
 def fresh_seed() -> int:
@@ -67,3 +69,7 @@ class Summary:
     @property
     def mean_instructions(self) -> float:
         return self.instructions / max(1, self.tally.total)
+
+    @property
+    def tested(self) -> bool:
+        return self.tally.decided > LEAST_DECIDED * self.tally.total

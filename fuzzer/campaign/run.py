@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from contextlib import closing
+import json
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from threading import Event
 
@@ -18,8 +19,10 @@ from fuzzer.campaign.seen import Seen
 from fuzzer.campaign.timetable import Timetable
 from fuzzer.campaign.triage import Triage
 from fuzzer.checking.tasks import cut_short
+from fuzzer.findings import store
 from fuzzer.findings.finding import Finding
 from fuzzer.findings.shelf import Shelf
+from fuzzer.reports.counts import passes_json
 from fuzzer.workers.interrupt import stop_request
 from fuzzer.workers.local import open_pool
 from fuzzer.workers.pool import POLL_SECONDS, Ended, Pool
@@ -34,7 +37,19 @@ def run_campaign(plan: Plan, observer: Observer | None = None) -> Summary:
     with stop_request() as stop:
         campaign = _Campaign(plan, observer)
         with closing(_open_pool(plan, observer)) as pool:
-            return campaign.run(pool, stop)
+            summary = campaign.run(pool, stop)
+        attach_verdicts(summary)
+    return summary
+
+
+def attach_verdicts(summary: Summary) -> None:
+    """So that `report` can tell how much was proved on the way to each finding."""
+    tally = summary.tally
+    run = {"seed": summary.plan.seed, "cases": tally.total, "passes": passes_json(tally.passes)}
+    for entry in summary.entries:
+        if entry.path and not entry.known:
+            with suppress(OSError):
+                store.attach(entry.path, store.RUN, json.dumps(run) + "\n")
 
 
 def _open_pool(plan: Plan, observer: Observer) -> Pool:
@@ -67,7 +82,8 @@ class _Campaign:
         self._plan = plan
         self._observer = observer
         self._schedule = Schedule(plan)
-        self._triage = Triage(Shelf(plan.out, plan.seed, observer.unsaved))
+        shelf = Shelf(plan.out, plan.seed, observer.unsaved, plan.setup.baseline is not None)
+        self._triage = Triage(shelf)
         self._summary = Summary(plan, entries=self._triage.entries)
         self._seen = Seen()
         self._kept: dict[int, Function] = {}

@@ -27,7 +27,7 @@ def read(path: Path) -> ModuleText:
 
 def pair_tasks(source: ModuleText, target: ModuleText | None, setup: Setup) -> list[Task]:
     """Pair two modules by name, or in one module each @srcX with its @tgtX."""
-    pairs = _within(source) if target is None else _across(source, target)
+    pairs = _within(source) if target is None else paired_by_name(source, target)
 
     def run(names: Sequence[str]) -> Iterator[Outcome]:
         for name in names:
@@ -43,7 +43,7 @@ def _within(module: ModuleText) -> dict[str, tuple[Listing, Listing]]:
     return _paired(module, module, partners)
 
 
-def _across(source: ModuleText, target: ModuleText) -> dict[str, tuple[Listing, Listing]]:
+def paired_by_name(source: ModuleText, target: ModuleText) -> dict[str, tuple[Listing, Listing]]:
     if not source.definitions:
         raise InputError(f"{source.origin}: defines no function")
     if list(source.definitions) == ["src"] and list(target.definitions) == ["tgt"]:

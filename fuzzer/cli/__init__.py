@@ -9,7 +9,8 @@ from io import TextIOWrapper
 
 from backend.errors import InputError, UnsupportedError
 
-COMMANDS = ("fuzz", "check", "prove", "replay", "reduce", "compile", "generate", "faults")
+COMMANDS = """fuzz check prove replay reduce nightly accept report export bisect compile generate
+faults""".split()
 HELP = """Find miscompiles: generate LLVM IR, compile it, and prove every pass.
 
 Exit status: 0 nothing wrong, 1 something refuted or crashed, 2 bad usage or unreadable input,

@@ -18,9 +18,6 @@ from fuzzer.reports import campaign as reports
 from fuzzer.reports.progress import StatusLine
 from smt.verdict import Limits
 
-LEAST_DECIDED = 0.05
-"""A run that decides a smaller share of its cases has tested next to nothing."""
-
 
 def fuzz(
     *,
@@ -46,9 +43,7 @@ def fuzz(
     only_pass: shared.OnlyPass = None,
     proving: shared.Proving,
     jobs: shared.Jobs = None,
-    cluster: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-    ] = None,
+    cluster: shared.Cluster = None,
     as_json: shared.AsJson = False,
 ) -> None:
     """Generate functions, compile them, and prove every pass."""
@@ -81,18 +76,17 @@ def fuzz(
 def exit_status(summary: Summary) -> ExitStatus:
     if summary.entries:
         return ExitStatus.WRONG
-    tested = summary.tally.decided > LEAST_DECIDED * summary.tally.total
-    return ExitStatus.FINE if tested else ExitStatus.UNDECIDED
+    return ExitStatus.FINE if summary.tested else ExitStatus.UNDECIDED
 
 
 class LiveReport(Observer):
     def __init__(self, line: StatusLine) -> None:
         self._line = line
-        self._started = False
+        self._announced: Plan | None = None
 
     def progress(self, summary: Summary) -> None:
-        if not self._started:
-            self._started = True
+        if self._announced is not summary.plan:
+            self._announced = summary.plan
             self._line.say(f"Fuzzing with seed {summary.plan.seed}")
         self._line.update(lambda: reports.progress_text(summary))
 

@@ -10,6 +10,7 @@ from typer import Option
 
 from backend.compiler import Options
 from backend.errors import InputError
+from fuzzer.judge import Settings
 from smt.verdict import Limits
 
 
@@ -29,12 +30,19 @@ Target = Annotated[
 Llvm = Annotated[
     str | None, _text("bundled|RELEASE|DIR", "Real LLVM. Default: the built-in compiler.")
 ]
+Passes = Annotated[
+    str | None, _text("A,B", "Only these IR passes. Default: the whole code generator.")
+]
+LlvmArguments = Annotated[
+    list[str] | None, _text("ARG", "Pass this on to the compiler. Repeatable.", "--llvm-arg")
+]
 Baseline = Annotated[
     str | None, _text("RELEASE|DIR", "Fail only on what this other build gets right.")
 ]
 OnlyPass = Annotated[
     str | None, _text("NAME", "Judge just this pass, even after an earlier failure.")
 ]
+Cluster = Annotated[str | None, _text("ADDRESS", "Run on this Dask scheduler's workers.")]
 Focus = Annotated[str | None, _text("A,B", "What to generate: ext, gep, subreg, arith.")]
 Seed = Annotated[int | None, Option(min=0, metavar="S", help="Default: a fresh one.")]
 
@@ -48,9 +56,7 @@ def given_options(
     command: Annotated[
         str | None, _text("LINE", "Your own compiler, as 'mytool {input} -o {output}'.")
     ] = None,
-    passes: Annotated[
-        str | None, _text("A,B", "Only these IR passes. Default: the whole code generator.")
-    ] = None,
+    passes: Passes = None,
     target: Target = None,
     level: Annotated[
         int | None, Option("-O", min=0, max=3, metavar="LEVEL", help="As for llc. Default: 2.")
@@ -58,9 +64,7 @@ def given_options(
     split_geps: Annotated[
         bool | None, Option("--split-geps", help="Also run GEP splitting in LLVM's code generator.")
     ] = None,
-    arguments: Annotated[
-        list[str] | None, _text("ARG", "Pass this on to the compiler. Repeatable.", "--llvm-arg")
-    ] = None,
+    arguments: LlvmArguments = None,
     inject: Annotated[str | None, _text("FAULT", "Break the built-in compiler.")] = None,
     registers: Annotated[
         int | None, Option(min=1, metavar="N", help="Allocate only so many registers.")
@@ -88,6 +92,10 @@ class Proving:
             usual.timeout if self.timeout is None else self.timeout,
             usual.unroll if self.unroll is None else self.unroll,
         )
+
+    def settings(self, own: Settings, only_pass: str | None = None) -> Settings:
+        """A finding's own settings, under the user's."""
+        return Settings(self.limits(own.limits), only_pass or own.only_pass)
 
 
 def proving_options(

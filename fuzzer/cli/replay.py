@@ -12,7 +12,6 @@ from fuzzer.cli.verdicts import report, run_with_progress
 from fuzzer.findings import store
 from fuzzer.findings.finding import fails_alike
 from fuzzer.findings.replay import Overrides, replay_tasks, setup_for
-from fuzzer.judge import Settings
 
 BISECT_GOOD, BISECT_BAD, BISECT_SKIP = 0, 1, 125
 
@@ -38,11 +37,7 @@ def replay(
     Each PATH is a finding or a folder of them, by default crashes/. A finding runs on its own
     compiler and options, but for those that you name.
     """
-
-    def settings(own: Settings) -> Settings:
-        return Settings(proving.limits(own.limits), only_pass or own.only_pass)
-
-    overrides = Overrides(given, settings, proving.audit)
+    overrides = Overrides(given, lambda own: proving.settings(own, only_pass), proving.audit)
     paths = paths or [store.DEFAULT_FOLDER]
     if interesting:
         raise Exit(0 if _is_interesting(interesting, paths, overrides, jobs) else 1)
@@ -64,9 +59,8 @@ def _bisect_status(outcomes: list[Outcome]) -> int:
 
 
 def _is_interesting(file: Path, paths: list[Path], overrides: Overrides, jobs: int | None) -> bool:
-    found = [each for path in paths for each in store.locate(path)]
-    if len(found) != 1:
-        raise InputError(f"--interesting needs exactly one finding, and there are {len(found)}")
-    finding = store.load(found[0])
+    if len(paths) != 1:
+        raise InputError("--interesting needs exactly one finding")
+    finding = store.load(store.locate_one(paths[0]))
     outcomes = run_with_progress(file_tasks(file, setup_for(finding, overrides)), jobs)
     return any(fails_alike(outcome, finding.blame) for outcome in outcomes)

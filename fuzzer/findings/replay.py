@@ -30,30 +30,33 @@ class Overrides:
     """Fields of Options."""
     settings: Callable[[Settings], Settings] = lambda own: own
     audit: bool = False
+    baseline: str | None = None
 
 
 def replay_tasks(paths: Sequence[Path], overrides: Overrides) -> list[Task]:
-    """A task for each finding. One that cannot be replayed gives an outcome with an `error`."""
-
-    def task(path: Path) -> Task:
-        def run(_: Sequence[str]) -> Iterator[Outcome]:
-            try:
-                yield _replay(path, overrides)
-            except InputError as error:
-                message = str(error) if str(path) in str(error) else f"{path}: {error}"
-                yield replace(undecided(FUNCTION, message), error=message)
-
-        return Task(str(path), [FUNCTION], run)
-
-    return [task(found) for path in paths for found in store.locate(path)]
+    return [replay_task(found, overrides) for path in paths for found in store.locate(path)]
 
 
-def _replay(path: Path, overrides: Overrides) -> Outcome:
-    finding = store.load(path)
+def replay_task(path: Path, overrides: Overrides) -> Task:
+    """A finding that cannot be replayed gives an outcome with an `error`."""
+
+    def run(_: Sequence[str]) -> Iterator[Outcome]:
+        try:
+            finding = store.load(path)
+            module = case_of(finding, path)
+            yield compile_module(setup_for(finding, overrides), module, [FUNCTION])[0].outcome()
+        except InputError as error:
+            message = str(error) if str(path) in str(error) else f"{path}: {error}"
+            yield replace(undecided(FUNCTION, message), error=message)
+
+    return Task(str(path), [FUNCTION], run)
+
+
+def case_of(finding: Finding, path: Path) -> ModuleText:
     module = ModuleText(finding.case, str(path / store.CASE))
     if FUNCTION not in module.definitions:
         raise InputError(f"{module.origin}: damaged finding: it defines no @{FUNCTION}")
-    return compile_module(setup_for(finding, overrides), module, [FUNCTION])[0].outcome()
+    return module
 
 
 def setup_for(finding: Finding, overrides: Overrides) -> Setup:
@@ -68,9 +71,9 @@ def setup_for(finding: Finding, overrides: Overrides) -> Setup:
     options = replace(own, **{**given, "arguments": (*own.arguments, *added)})
     if options.inject == NO_FAULT:
         options = replace(options, inject=None)
-    if options.llvm or options.command:
+    if options.llvm or options.command or overrides.baseline:
         _refuse_unsafe(own, given)
-    return Setup(options, overrides.settings(finding.settings), audit=overrides.audit)
+    return Setup(options, overrides.settings(finding.settings), overrides.baseline, overrides.audit)
 
 
 @cache

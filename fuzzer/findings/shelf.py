@@ -14,8 +14,13 @@ from fuzzer.findings.finding import Finding
 
 class Shelf:
     def __init__(
-        self, folder: Path, seed: int | None, on_error: Callable[[Finding, str], None]
+        self,
+        folder: Path,
+        seed: int | None,
+        on_error: Callable[[Finding, str], None],
+        has_baseline: bool = False,
     ) -> None:
+        self._has_baseline = has_baseline
         self._folder = folder
         self._seed = seed
         self._on_error = on_error
@@ -29,6 +34,8 @@ class Shelf:
 
     def earlier(self, shrunk: Finding) -> tuple[Path, Finding] | None:
         """An earlier run's finding with the same compiler and cause, which matters no less."""
+        if self._has_baseline:
+            return None  # The baseline may get the earlier case wrong too, which hides the news.
         options = replace(shrunk.options, llvm=None)
         for path, finding in self._earlier.items():
             same_trial = (finding.compiler, finding.options) == (shrunk.compiler, options)

@@ -21,6 +21,10 @@ from fuzzer.findings.record import from_record, to_record
 DEFAULT_FOLDER = Path("crashes")
 RECORD = "finding.json"
 CASE = "case.ll"
+ACCEPTED = "accepted.txt"
+"""Makes a finding known. It holds a note, such as the address of the bug report."""
+RUN = "run.json"
+"""The verdicts of the run that made a finding."""
 MAX_FILE_BYTES = 16 << 20
 STAGING = ".staging-"
 STALE_SECONDS = 60
@@ -70,6 +74,27 @@ def locate(path: Path) -> list[Path]:
         if RECORD in files or CASE in files:
             found.append(Path(parent))
     return found
+
+
+def locate_one(path: Path) -> Path:
+    found = locate(path)
+    if len(found) != 1:
+        raise InputError(f"{path}: holds {len(found)} findings. Name exactly one")
+    return found[0]
+
+
+def attach(path: Path, name: str, text: str) -> None:
+    """Add a file to a saved finding. Raises OSError."""
+    with _staging(path.resolve().parent) as staging:
+        (staging / name).write_text(text, encoding="utf-8", errors="backslashreplace")
+        (staging / name).replace(path / name)
+
+
+def attachment(path: Path, name: str) -> str | None:
+    """None if the finding has no such file, or a damaged one."""
+    with suppress(OSError, ValueError):
+        return _read(path / name)
+    return None
 
 
 def load(path: Path) -> Finding:

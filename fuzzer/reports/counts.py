@@ -17,16 +17,11 @@ Json = dict[str, object]
 
 
 def tally_json(tally: Tally, setup: Setup) -> Json:
-    passes = {
-        name: {"changed": counts.total(), **_by_status(counts)}
-        for name, counts in tally.passes.items()
-        if name
-    }
     summary: Json = {
-        "counts": _by_status(tally.verdicts),
+        "counts": by_status(tally.verdicts),
         "changed": tally.changed,
         "vacuous": tally.vacuous,
-        "passes": passes,
+        "passes": passes_json(tally.passes),
         "unsupported": dict(tally.unsupported.most_common()),
         "own_bugs": [asdict(bug) for bug in tally.own_bugs.values()],
     }
@@ -35,7 +30,15 @@ def tally_json(tally: Tally, setup: Setup) -> Json:
     return summary
 
 
-def _by_status(counts: Counter[Status]) -> dict[str, int]:
+def passes_json(passes: dict[str, Counter[Status]]) -> Json:
+    return {
+        name: {"changed": counts.total(), **by_status(counts)}
+        for name, counts in passes.items()
+        if name
+    }
+
+
+def by_status(counts: Counter[Status]) -> dict[str, int]:
     return {status.value: counts[status] for status in BEST_FIRST}
 
 

@@ -70,17 +70,20 @@ def results_text(outcomes: Sequence[Outcome], tally: Tally, setup: Setup) -> str
         for outcome in outcomes
         if not outcome.fails and (len(outcomes) <= LISTED_PROOFS or _is_notable(outcome))
     ]
-    failures = [
-        [_headline(outcome, with_file), "", *indented(explain(outcome.result.blame))]
-        for outcome in outcomes
-        if outcome.fails and outcome.result.blame
-    ]
+    failures = [[result_text(outcome, with_file)] for outcome in outcomes if outcome.fails]
     total = f"{counted(tally.total, 'function')}, {tally.changed:,} changed"
     closing = [f"{total}: {counts.verdict_counts(tally)}", *counts.remarks(tally, setup)]
     if _nothing_changed(tally, setup):
         closing.append(NOTHING_CHANGED)
     tables = counts.pass_table(tally), counts.unsupported_table(tally)
     return paragraphs([brief, *failures, *tables, closing])
+
+
+def result_text(outcome: Outcome, with_file: bool = False) -> str:
+    """One function's verdict, and for a failure the witness."""
+    blame = outcome.result.blame
+    details = indented(explain(blame)) if outcome.fails and blame else []
+    return paragraphs([[_headline(outcome, with_file)], details])
 
 
 def _nothing_changed(tally: Tally, setup: Setup) -> bool:

@@ -31,18 +31,22 @@ def explain(blame: Blame) -> list[str]:
     verdict = blame.step.verdict
     if verdict.witness is None:
         return [*verdict.reason.splitlines(), "", *_code(blame.after or blame.before)]
-    witness = verdict.witness
+    return [*_comparison(blame, verdict.witness), "", *table(facts_of(blame, verdict.witness))]
+
+
+def facts_of(blame: Blame, witness: Witness) -> list[tuple[str, str]]:
+    """The inputs, and what goes wrong on them, each with its label."""
     facts = [("input", f"{name} = {value}") for name, value in witness.inputs.items()]
     facts += [("expected", witness.expected), ("seen", witness.seen)]
     if witness.parting:
         facts.append(("first differs", _parting(witness)))
-    if verdict.reason:
-        facts.append(("because", verdict.reason))
+    if reason := blame.step.verdict.reason:
+        facts.append(("because", reason))
     if blame.suspects:
         facts.append(("also suspect", ", ".join(blame.suspects) + " (earlier, and undecided)"))
     if standing := standing_of(blame):
         facts.append(("final code", ": ".join(filter(None, (standing, blame.execution)))))
-    return [*_comparison(blame, witness), "", *table(facts)]
+    return facts
 
 
 def standing_of(blame: Blame) -> str:
@@ -65,14 +69,22 @@ def diff(blame: Blame) -> list[str]:
     return list(difflib.unified_diff(before, after, *_titles(blame), n=context, lineterm=""))
 
 
-def _comparison(blame: Blame, witness: Witness) -> list[str]:
+def sides(blame: Blame, witness: Witness) -> tuple[list[str], list[str]] | None:
+    """Both sides with their values, each under its title. None where a diff shows more."""
     before, after = _code(blame.before), _code(blame.after)
     selection = blame.machine and _DEFINITION.search(blame.before)
     if (blame.machine and not selection) or max(len(before), len(after)) > WHOLE_LINES:
-        return diff(blame)
+        return None
     left_title, right_title = _titles(blame)
     left = [left_title, *_with_values(before, witness.source_values, witness.parting)]
     right = [right_title, *_with_values(after, witness.target_values, witness.parting)]
+    return left, right
+
+
+def _comparison(blame: Blame, witness: Witness) -> list[str]:
+    if (both := sides(blame, witness)) is None:
+        return diff(blame)
+    left, right = both
     beside = table((one, "|", other) for one, other in zip_longest(left, right, fillvalue=""))
     if max(map(len, beside)) + 2 <= shutil.get_terminal_size((DEFAULT_WIDTH, 0)).columns:
         return beside

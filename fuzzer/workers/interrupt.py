@@ -8,13 +8,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
+class _Request(threading.Event):
+    def __call__(self, *_: object) -> None:
+        self.set()
+
+
 @contextmanager
 def stop_request() -> Iterator[threading.Event]:
-    """An event that either signal sets. Only the main thread can take signals."""
-    requested = threading.Event()
+    """An event that either signal sets. Nested blocks share it, so one signal ends them all."""
     in_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if in_main else ()
-    previous = {number: signal.signal(number, lambda *_: requested.set()) for number in numbers}
+    outer = signal.getsignal(signal.SIGINT) if in_main else None
+    requested = outer if isinstance(outer, _Request) else _Request()
+    numbers = (signal.SIGINT, signal.SIGTERM) if in_main else ()  # No other thread takes signals.
+    previous = {number: signal.signal(number, requested) for number in numbers}
     try:
         yield requested
     finally:

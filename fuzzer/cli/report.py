@@ -1,0 +1,42 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from fuzzer.cli.options import AsJson, Ignored
+from fuzzer.cli.output import complain, print_json
+from fuzzer.findings import store
+from fuzzer.reports.layout import counted
+
+
+def report(
+    paths: Annotated[list[Path] | None, Argument(metavar="[PATH]...")] = None,
+    *,
+    out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="The page.")] = Path(
+        "report.html"
+    ),
+    runs: Annotated[
+        list[Path] | None,
+        Option(
+            "--run", metavar="FILE", help="Show the verdicts in this --json output. Repeatable."
+        ),
+    ] = None,
+    _: Ignored,
+    as_json: AsJson = False,
+) -> None:
+    """Write findings as one HTML page.
+
+    Each PATH is a finding or a folder of them, by default crashes/.
+    """
+    from fuzzer.reports.page import Page
+
+    paths = paths or [each for each in [store.DEFAULT_FOLDER] if each.exists() or not runs]
+    found = dict.fromkeys(each for path in paths for each in store.locate(path))
+    page = Page.of(found, runs or ())
+    out.write_text(page.html(), encoding="utf-8")
+    for problem in page.problems:
+        complain(problem)
+    if as_json:
+        print_json({"path": str(out), "findings": len(page.cards), "errors": page.problems})
+    else:
+        print(f"{out}: {counted(len(page.cards), 'finding')}")

@@ -1,0 +1,1 @@
+"""A night of campaigns: what to run, and which findings are new."""
