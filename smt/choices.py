@@ -9,7 +9,7 @@ from backend.errors import UnsupportedError
 from smt import terms as bv
 from smt.terms import Term
 from smt.terms.core import make, serial_of
-from smt.values import Scalar
+from smt.values import Scalar, Value, lanewise
 
 MAX_UNDEFS = 200
 """In one value. Each use copies them all, so they can double at every instruction."""
@@ -57,13 +57,24 @@ class Choices:
 
     def use(self, value: Scalar, *, frozen: bool = False) -> Scalar:
         """The value with each `undef` in it chosen again, and if `frozen`, for the last time."""
-        undefs = self._undefs_of(value) if self.any_undef else None
+        return self._renewed(value, {}, frozen) if self.any_undef else value
+
+    def use_whole(self, value: Value, *, frozen: bool = False) -> Value:
+        """The same for a vector or an aggregate, whose members choose together."""
+        replaced: dict[Term, Term] = {}
+        if not self.any_undef:
+            return value
+        return lanewise(lambda leaf: self._renewed(leaf, replaced, frozen), value)
+
+    def _renewed(self, value: Scalar, replaced: dict[Term, Term], frozen: bool) -> Scalar:
+        undefs = self._undefs_of(value)
         if not undefs:
             return value
         if len(undefs) > MAX_UNDEFS:
             raise UnsupportedError(f"a value that depends on over {MAX_UNDEFS} uses of undef")
         again = self.pick if frozen else self.undef
-        replaced = {old: again(old.width) for old in sorted(undefs, key=serial_of)}
+        for old in sorted(undefs - replaced.keys(), key=serial_of):
+            replaced[old] = again(old.width)
         return value.map(lambda term: self._rebuild(term, replaced))
 
     def _undefs_of(self, value: Scalar) -> frozenset[Term]:

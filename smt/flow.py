@@ -73,6 +73,8 @@ class Flow(Generic[Block, State]):
     def _run_region(self, components: list[list[Block]]) -> None:
         for header, *body in components:
             inner = self._components(header, set(body))[1:] if body else []
+            if any(block in self._waiting for block in body) and header not in self._waiting:
+                self._run_region(inner)  # A loop with several entries was entered past its header.
             rounds, previous = 0, None
             while paths := self._waiting.pop(header, None):
                 guard, state = join(paths, self.merge)

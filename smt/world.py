@@ -52,11 +52,18 @@ def value_of(type_: Type, layout: DataLayout, leaf: Callable[[int, int, bool], S
     return build(type_)
 
 
+def allows_null(function: Function) -> bool:
+    attributes = function.signature.attributes
+    return "null_pointer_is_valid" in attributes or (
+        attributes.get('"null-pointer-is-valid"') == "true"
+    )
+
+
 class World:
     def __init__(self, source: Function) -> None:
         self.layout = source.layout
         self.signature = source.signature
-        self.objects = Objects(source.layout)
+        self.objects = Objects(source.layout, null_is_valid=allows_null(source))
         self.memory = Memory()
         self.arguments = [self._argument(index) for index in range(len(self.signature.arguments))]
         self.globals: dict[str, tuple[Global | Signature, Known]] = {}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from backend.errors import InputError, UnsupportedError
@@ -17,10 +17,10 @@ from backend.ir.types import (
     VectorType,
 )
 
-_DEFAULTS = "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32-f16:16-f32:32-f64:64-f128:128-a:0"
+_DEFAULTS = "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32:64-f16:16-f32:32-f64:64-f128:128-a:0:64"
 _N = "[0-9]{1,8}"
 _POINTER = re.compile(rf"p[ue]*({_N})?(?:\(\w+\))?:({_N}):({_N})(?::{_N}(?::({_N}))?)?")
-_ALIGNMENT = re.compile(rf"([ifv]{_N}|a)0?:({_N})(?::{_N})?")
+_ALIGNMENT = re.compile(rf"([ifv]{_N}|a)0?:({_N})(?::({_N}))?")
 _NATIVE = re.compile(rf"n{_N}(?::{_N})*")
 _NON_INTEGRAL = re.compile(rf"ni(?::{_N})+")
 _NO_EFFECT_ON_SIZES = re.compile(rf"m:\w|(?:[SPAG]|F[in]){_N}|s[0-9:]*|ve")
@@ -47,6 +47,7 @@ class DataLayout:
     non_integral_spaces: tuple[int, ...] = field(default=(), compare=False)
     _pointers: dict[int, _Pointer] = field(default_factory=dict, compare=False, repr=False)
     _alignments: dict[str, int] = field(default_factory=dict, compare=False, repr=False)
+    _preferred: dict[str, int] = field(default_factory=dict, compare=False, repr=False)
 
     @staticmethod
     @lru_cache(maxsize=64)
@@ -66,6 +67,7 @@ class DataLayout:
             self._pointers[space] = _Pointer(width, _bytes(alignment, part), index or width)
         elif match := _ALIGNMENT.fullmatch(part):
             self._alignments[match[1]] = _bytes(int(match[2]) or 8, part)
+            self._preferred[match[1]] = _bytes(int(match[3] or match[2]) or 8, part)
         elif _NATIVE.fullmatch(part):
             self.native_widths = tuple(map(int, part[1:].split(":")))
         elif _NON_INTEGRAL.fullmatch(part):
@@ -118,6 +120,13 @@ class DataLayout:
         kind = "v" if isinstance(type_, VectorType) else "f"
         natural = 1 << (self.store_size(type_) - 1).bit_length()
         return self._alignments.get(f"{kind}{self.bit_width(type_)}", natural)
+
+    def preferred_alignment(self, type_: Type) -> int:
+        if isinstance(type_, ArrayType):
+            return self.preferred_alignment(type_.element)
+        if isinstance(type_, StructType):
+            return max(self._preferred["a"], self.alignment(type_))
+        return replace(self, _alignments=self._preferred).alignment(type_)
 
     def _odd_alignment(self, width: int) -> int:
         """An unlisted integer aligns as the next wider one, or else as the widest."""

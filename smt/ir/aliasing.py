@@ -1,4 +1,4 @@
-"""Accesses that must not meet, because of their `!tbaa` tags or a `noalias` argument.
+"""Accesses that must not meet, because of their `!tbaa` tags, scopes, or a `noalias` argument.
 
 Two such accesses to one byte are undefined if either writes.
 """
@@ -8,15 +8,17 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, product, starmap
 
 from backend.errors import UnsupportedError
-from backend.ir.model import Constant, Instruction, Metadata
+from backend.ir.model import Constant, Instruction, Metadata, Opaque
 from smt import terms as bv
-from smt.ir.behaviour import Access, Behaviour
+from smt.ir.behaviour import Access, Behaviour, Scope, Scopes
+from smt.ir.run import Run, semantics
 from smt.memory import origin
-from smt.memory.history import Clobber, Memory, Merge, Write, merged
+from smt.memory.history import Memory, Write, without
 from smt.terms import Assignment, Term
+from smt.values import Value
 
 Tag = tuple[object, ...]
 """The path from the accessed place to the root of the types: a type's name and an offset each."""
@@ -87,17 +89,34 @@ def mark_writes(memory: Memory, since: Memory, tag: Tag | None) -> Memory:
 
 def seen_by(tag: Tag, memory: Memory, done: dict[Memory, Memory]) -> Memory:
     """Memory less the writes that a load with this tag must not meet, as an optimizer sees it."""
-    if memory not in done:
-        if isinstance(memory, Merge):
-            arms = [seen_by(tag, arm, done) for arm in (memory.then, memory.otherwise)]
-            done[memory] = merged(memory.condition, *arms)
-        elif isinstance(memory, Write | Clobber):
-            previous = seen_by(tag, memory.previous, done)
-            skipped = isinstance(memory, Write) and _unrelated(tag, memory.tag)
-            done[memory] = previous if skipped else memory.relinked(previous=previous)
-        else:
-            done[memory] = memory
-    return done[memory]
+    return without(memory, lambda write: _unrelated(tag, write.tag), done)
+
+
+@semantics("llvm.experimental.noalias.scope.decl")
+def declare_scopes(run: Run, call: Instruction, *scopes: Value) -> Value:
+    """Each time it runs, it starts new scopes, which say nothing of the earlier accesses."""
+    operand = call.operands[0]
+    for _, scope, earlier in _scopes(run, operand.node if isinstance(operand, Opaque) else None):
+        run.declarations[scope] += 1
+        run.doubt("an alias scope that is declared again", bv.const(earlier > 0, 1))
+    return []
+
+
+def scopes_of(run: Run, instruction: Instruction) -> Scopes | None:
+    lists = [instruction.metadata.get(kind) for kind in ("alias.scope", "noalias")]
+    return Scopes(*[_scopes(run, node) for node in lists]) if any(lists) else None
+
+
+def _scopes(run: Run, node: Metadata | None) -> frozenset[Scope]:
+    scopes = (item for item in (node.items if node else ()) if isinstance(item, Metadata))
+    return frozenset((tuple(each.items[1:2]), each, run.declarations[each]) for each in scopes)
+
+
+def _kept_apart(a: Scopes | None, b: Scopes | None) -> bool:
+    """Whether, in some domain, `b` is apart from every scope that `a` is inside."""
+    if not a or not b:
+        return False
+    return bool({scope[0] for scope in a.inside} - {scope[0] for scope in a.inside - b.apart})
 
 
 def _exclusive_arguments(behaviour: Behaviour) -> list[int]:
@@ -111,7 +130,8 @@ def _through(access: Access, argument: int) -> Term:
 
 
 def restricts_aliasing(behaviour: Behaviour) -> bool:
-    return bool(_exclusive_arguments(behaviour)) or any(each.tag for each in behaviour.accesses)
+    marked = any(each.tag or each.scopes for each in behaviour.accesses)
+    return marked or bool(_exclusive_arguments(behaviour))
 
 
 def adds_restrictions(source: Behaviour, target: Behaviour) -> bool:
@@ -122,7 +142,7 @@ def adds_restrictions(source: Behaviour, target: Behaviour) -> bool:
         return {
             (each.guard, each.pointer.bits, each.size, each.writes, mark)
             for each in behaviour.accesses
-            for mark in (each.tag, *[(number, _through(each, number)) for number in exclusive])
+            for mark in (each.tag, each.scopes, *[(n, _through(each, n)) for n in exclusive])
             if mark
         }
 
@@ -140,10 +160,16 @@ def clash_at(behaviour: Behaviour, address: Term, obj: Term) -> Term:
         both = bv.any_of(hit for _, hit in left) & bv.any_of(hit for _, hit in right)
         return both & bv.any_of(hit for access, hit in left + right if access.writes)
 
-    by_tag = defaultdict(list)
+    by_tag, by_scopes = defaultdict(list), defaultdict(list)
     for touch in touches:
         by_tag[touch[0].tag].append(touch)
+        by_scopes[touch[0].scopes].append(touch)
     clashes = [meet(by_tag[a], by_tag[b]) for a, b in combinations(by_tag, 2) if _unrelated(a, b)]
+    for a, b in product(by_scopes, by_scopes):
+        if _kept_apart(a, b):
+            # An access that is apart from its own scope still does not clash with itself.
+            groups = combinations([[each] for each in by_scopes[a]], 2)
+            clashes += starmap(meet, groups) if a == b else [meet(by_scopes[a], by_scopes[b])]
     for argument in _exclusive_arguments(behaviour):
         inside = [(access, hit & _through(access, argument)) for access, hit in touches]
         outside = [(access, hit & ~_through(access, argument)) for access, hit in touches]

@@ -12,14 +12,14 @@ from smt.memory import origin
 from smt.terms import Term
 from smt.values import Scalar, Value, lanewise
 
-CONVENTION = frozenset(("signext", "zeroext", "noext", "inreg", "sret"))
-"""They say how a value is passed, and do not change it."""
+CONVENTION = frozenset(("signext", "zeroext", "noext", "inreg", "sret", "byval"))
+"""They say how a value is passed, so caller and callee must agree on them."""
 
 _KNOWN = CONVENTION | frozenset(
     """
     noundef range nonnull align dereferenceable dereferenceable_or_null writable immarg
     nocapture captures readnone readonly writeonly noalias nofree returned initializes
-    allocptr allocalign dead_on_unwind
+    allocptr allocalign dead_on_unwind dead_on_return
     """.split()
 )
 
@@ -29,6 +29,7 @@ _HINTS = frozenset(
     make.implicit heapallocsite inline_history pcsections amdgpu.uniform
     """.split()
 )
+ALIASING = frozenset(("tbaa", "tbaa.struct", "alias.scope", "noalias"))
 _AS_ATTRIBUTE = ("nonnull", "noundef", "align", "dereferenceable", "dereferenceable_or_null")
 
 
@@ -52,7 +53,7 @@ def annotated(run: Run, instruction: Instruction, value: Value) -> Value:
             value = lanewise(lambda leaf, pairs=pairs: _within(leaf, pairs), value)
         elif kind in _AS_ATTRIBUTE:
             attributes[kind] = "".join(map(str, numbers_in(node)[:1]))
-        elif kind not in _HINTS and kind not in ("tbaa", "tbaa.struct"):
+        elif kind not in _HINTS and kind not in ALIASING and kind != "invariant.load":
             raise UnsupportedError(f"the metadata !{kind}")
     return constrained(run, value, attributes)
 
@@ -81,6 +82,8 @@ def object_behind(run: Run, pointer: Scalar, *, or_past_end: bool = False) -> Te
     """The object that the pointer is based on. For a loose one, that which holds its address."""
     assert pointer.origin
     obj, loose = origin.object_of(pointer.origin), origin.is_loose(pointer.origin)
+    if run.objects.null_is_valid:
+        loose |= bv.eq(obj, 0)
     if loose is bv.FALSE:
         return obj
     holds = run.objects.spans if or_past_end else run.objects.contains
@@ -101,6 +104,13 @@ def is_alive(run: Run, obj: Term) -> Term:
     return alive & bv.all_of(bv.ne(obj, number) | live for number, live in state.live.items())
 
 
+def promised_size(run: Run, attributes: Attributes) -> int:
+    """How many bytes can be read through a pointer with these attributes."""
+    result = attributes.get("sret", "")
+    room = 0 if isinstance(result, str) else run.layout.store_size(result)
+    return max(room, int(str(attributes.get("dereferenceable", 0))))
+
+
 def _constrain(run: Run, value: Scalar, attributes: Attributes) -> Scalar:
     if "range" in attributes:
         low, high = str(attributes["range"]).split(maxsplit=1)[1].split(",")
@@ -111,10 +121,10 @@ def _constrain(run: Run, value: Scalar, attributes: Attributes) -> Scalar:
         value = value.poisoned_if(~is_aligned(value.bits, int(str(attributes["align"]))))
     if not attributes.keys().isdisjoint(("noundef", "dereferenceable", "dereferenceable_or_null")):
         value = run.settled(value)
-    if size := int(str(attributes.get("dereferenceable", 0))):
+    if size := promised_size(run, attributes):
+        value = run.settled(value)
         run.require(is_dereferenceable(run, value, size))
-        if run.guide:
-            run.guide.learn(run, bv.ne(value.bits, 0))
+        run.learn_off_null(bv.ne(value.bits, 0))
         if "writable" in attributes:
             run.require(~run.objects.readonly(object_behind(run, value)))
     if size := int(str(attributes.get("dereferenceable_or_null", 0))):

@@ -43,6 +43,18 @@ class Call:
     instruction: Instruction
 
 
+Scope = tuple[object, object, int]
+"""A domain, a scope in it, and how often that had been declared."""
+
+
+@dataclass(frozen=True)
+class Scopes:
+    """What `!alias.scope` and `!noalias` say of an access."""
+
+    inside: frozenset[Scope]
+    apart: frozenset[Scope]
+
+
 @dataclass(frozen=True)
 class Access:
     instruction: Instruction
@@ -51,8 +63,15 @@ class Access:
     obj: Term
     size: Term
     writes: bool
+    memory: Memory
+    """As it was before."""
     tag: object = None
     """What type-based alias analysis knows of it."""
+    scopes: Scopes | None = None
+
+    @property
+    def is_invariant(self) -> bool:
+        return "invariant.load" in self.instruction.metadata
 
 
 @dataclass(frozen=True)
@@ -86,6 +105,8 @@ class Behaviour:
     """What this side may take for granted, because it decides where its own objects lie."""
     doubts: list[Doubt] = field(default_factory=list)
     locals: list[int] = field(default_factory=list)
+    exposed: dict[int, None] = field(default_factory=dict)
+    """The local objects that escape or are returned, in that order."""
     compared: list[Term] = field(default_factory=list)
     """The origins of the pointers whose addresses it looks at."""
     destinations: list[str] = field(default_factory=list)

@@ -7,17 +7,18 @@ from dataclasses import dataclass
 
 from backend.errors import UnsupportedError
 from backend.ir.model import Instruction
-from backend.ir.types import pointer_leaves
+from backend.ir.types import VOID, pointer_leaves
 from smt import terms as bv
+from smt.ir.access import kept_promises
 from smt.ir.attributes import object_behind
 from smt.ir.behaviour import Region
 from smt.ir.events import answer, event
-from smt.ir.memory import kept_promises
 from smt.ir.pointers import doubt_capture, promised_not_to
 from smt.ir.promises import MODES
 from smt.ir.run import Run
 from smt.memory import origin
-from smt.memory.history import Clobber
+from smt.memory.history import Clobber, Memory, merged, without
+from smt.memory.typed import Place, store_undef
 from smt.terms import Term
 from smt.values import Scalar, Value, leaves
 
@@ -30,6 +31,9 @@ _INHERITED = frozenset(
 _CHECKED_ELSEWHERE = frozenset(
     ("unwind", "diverge", "return", "idle", "misbehave", "read arguments", "write arguments")
 )
+
+
+_CAPTURES = ("keep", "keep writable", "return", "share")
 
 
 @dataclass(frozen=True)
@@ -84,24 +88,53 @@ class UnknownCall:
         if run.state.unwritten and self.pointers:
             raise UnsupportedError("the attribute initializes, with a call that may come first")
         for pointer in self.pointers:
-            forgets = {f"{deed} argument {pointer.index}" for deed in ("keep", "return")}
-            if not forgets <= self.promises:
+            deeds = {d for d in _CAPTURES if f"{d} argument {pointer.index}" in self.promises}
+            mute = not self._may("write") and self.instruction.type == VOID
+            if not (mute or "share" in deeds or deeds >= {"keep", "return"}):
                 run.escape(pointer.value)
                 doubt_capture(run, pointer.value)
+                partly = origin.is_local(pointer.obj) & bool(deeds)
+                run.doubt("a stack object that a callee captures only in part", partly)
             if "read" in pointer.modes:
                 run.escape(run.held_in(pointer.value))
 
     def _forbid(self, does: Callable[[str], Term]) -> None:
         """It is undefined for the callee to do what it, or its caller, promises not to."""
         run = self.run
-        for deed in sorted((self.promises - _CHECKED_ELSEWHERE) | (run.promises & _INHERITED)):
+        for deed in sorted((self.promises - _CHECKED_ELSEWHERE) | self._inherited()):
             run.require(~does(deed))
+        for number, given in run.state.given.items():
+            for mode in self._modes("other"):
+                if f"{mode} argument {number - 1}" in run.promises:
+                    run.require(~(given & does(f"{mode} what argument {number} points to")))
         for pointer in self.pointers if run.promises else ():
             for mode in pointer.modes:
                 allowed = bv.all_of(kept_promises(run, pointer.value, pointer.obj, mode))
                 run.require(allowed | ~does(f"{mode} argument {pointer.index}"))
             uncaptured = promised_not_to(run, "keep", pointer.value)
             run.require(~(uncaptured & does(f"keep argument {pointer.index}")))
+
+    def _inherited(self) -> frozenset[str]:
+        """The caller's promises, but for those that the callee's own make sure of."""
+        needless = {"recurse"} if "call back" in self.promises else set()
+        if not self._may("read") and not self._may("write"):
+            needless.add("synchronise")
+        return self.run.promises & _INHERITED - needless
+
+    def _readable(self) -> Memory:
+        """Memory less the stack objects that the callee cannot reach, and those that are gone."""
+        run, known = self.run, self.run.objects.known
+        passed = (number for each in self.pointers for number in run.locals_behind(each.value))
+        reached = {*run.state.escaped, *passed}
+        hidden = {known[number].number for number in run.seen.locals if number not in reached}
+        memory = without(run.state.memory, lambda write: write.obj in hidden, {})
+        for number in sorted(reached):
+            if (alive := run.state.live.get(number, bv.TRUE)) is not bv.TRUE:
+                place = Place(known[number].base, known[number].number)
+                memory = merged(
+                    alive, memory, store_undef(memory, ~alive, place, known[number].size)
+                )
+        return memory
 
     def _computed(self, name: str) -> Value:
         """A call that only computes: equal questions get equal answers, so it may move or go."""
@@ -113,7 +146,7 @@ class UnknownCall:
             unsettled = leaf.poison | run.choices.varies(leaf)
             run.doubt("poison or undef passed to a pure function", unsettled)
         if self._may("read"):
-            question.append(run.state.memory.version())
+            question.append(self._readable().version())
             run.doubt("a call that only reads memory")
         label = f"@{name}{[term.width for term in question]}"
         self._forbid(lambda deed: bv.apply(f"does {deed} {label}", 1, *question))
@@ -150,7 +183,9 @@ class UnknownCall:
         regions += escaped if sees_all else []
         local = [r for r in regions if r.obj and origin.is_local(r.obj) is not bv.FALSE]
         if "tail" in self.instruction.flags:
-            on_stack = bv.any_of(r.condition & origin.is_local(r.obj) for r in local if r.obj)
+            copies = [p.obj for p in self.pointers if f"share argument {p.index}" in self.promises]
+            shared = [(r.condition, r.obj) for r in local if r.obj and r.obj not in copies]
+            on_stack = bv.any_of(when & origin.is_local(obj) for when, obj in shared)
             run.require(~on_stack | ~bv.apply("does use the stack", 1, run.state.calls))
             run.doubt("a tail call that could reach a local object", on_stack)
         return [*local, Region(None)] if sees_all or "unwind" not in self.promises else regions

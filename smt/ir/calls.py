@@ -11,29 +11,34 @@ from backend.ir.model import Attributes, Filler, Instruction
 from backend.ir.types import VOID
 from smt import terms as bv
 from smt.ir import library
-from smt.ir.attributes import constrained, is_aligned, is_dereferenceable
+from smt.ir.access import access
+from smt.ir.attributes import ALIASING, annotated, constrained, is_aligned, is_dereferenceable
 from smt.ir.callees import UnknownCall
 from smt.ir.constants import constant_value
 from smt.ir.events import event
 from smt.ir.intrinsics import family_of
 from smt.ir.run import Run, apply_semantics, semantics
 from smt.ir.site import Site
+from smt.ir.stack import by_value, copied_size
 from smt.values import Scalar, Value, lanewise, leaves, scalar
 
 
 def call(run: Run, instruction: Instruction, operands: list[Value]) -> Value:
     """`operands` are the arguments, then the callee if it is not a named function."""
-    site = Site(instruction)
+    site = Site(instruction, run.function.signature.attributes)
     arguments = [_passed(run, site, index, operands[index]) for index in range(len(site.operands))]
     if site.is_intrinsic:
         result = apply_semantics(run, instruction, arguments, f"llvm.{family_of(instruction)}")
-        return _under_all(run, result, site.result_attributes)
-    _check_supported(site)
-    known = _library_call(run, site, arguments) if site.is_library and not run.flat else None
-    result = _unknown_call(run, site, arguments, operands) if known is None else known
+    else:
+        _check_supported(site)
+        known = _library_call(run, site, arguments) if site.is_library and not run.flat else None
+        result = _unknown_call(run, site, arguments, operands) if known is None else known
     for attributes in site.attributes:
+        run.require(bv.const("noreturn" not in attributes, 1))
         if "allocsize" in attributes:
             _allocates(run, scalar(result), arguments, str(attributes["allocsize"]))
+    if instruction.metadata:
+        result = annotated(run, instruction, result)
     return _under_all(run, result, site.result_attributes)
 
 
@@ -66,8 +71,8 @@ def _check_supported(site: Site) -> None:
         raise UnsupportedError(f'the operand bundle "{site.own.bundles[0][0]}"')
     if "musttail" in site.instruction.flags:
         raise UnsupportedError("musttail")
-    if site.instruction.metadata.keys() & {"tbaa", "tbaa.struct"}:
-        raise UnsupportedError("!tbaa on a call")
+    if kinds := site.instruction.metadata.keys() & ALIASING:
+        raise UnsupportedError(f"!{min(kinds)} on a call")
     if not site.fits_callee():
         raise UnsupportedError("a call that does not fit its callee's type or convention")
 
@@ -83,9 +88,17 @@ def _passed(run: Run, site: Site, index: int, value: Value) -> Value:
     sets = site.argument_attributes(index)
     if site.declared:
         value = lanewise(partial(run.observed, "argument"), value)
-    if any("initializes" in each or "dead_on_unwind" in each for each in sets):
-        run.doubt("a call with initializes or dead_on_unwind")
-    return _under_all(run, value, sets)
+    for name in ("initializes", "dead_on_unwind", "dead_on_return"):
+        if any(name in each for each in sets):
+            run.doubt(f"a call with {name}")
+    value = _under_all(run, value, sets)
+    if copied := next((each for each in sets if "byval" in each), None):
+        size = copied_size(run, copied)
+        place = access(run, site.instruction, scalar(value), size, writes=False)
+        copy = by_value(run, f"byval({index}) of @{site.name}", copied, place)
+        run.keep_in(copy, run.held_in(scalar(value)))
+        return copy
+    return value
 
 
 def _library_call(run: Run, site: Site, arguments: list[Value]) -> Value | None:
@@ -99,7 +112,8 @@ def _library_call(run: Run, site: Site, arguments: list[Value]) -> Value | None:
     plain = replace(instruction, type=VOID, operands=operands, flags=frozenset())
     run.doubt(f"the library function {site.name}")
     streams = [arguments[index] for index in positions]
-    UnknownCall(run, plain, streams, frozenset(["unwind"])).make(f"print {text!r}")
+    promises = frozenset(each for each in site.promises() if "argument" not in each)
+    UnknownCall(run, plain, streams, promises).make(f"print {text!r}")
     return constant_value(run, Filler(instruction.type, "zeroinitializer"))
 
 
@@ -116,7 +130,10 @@ def _unknown_call(run: Run, site: Site, arguments: list[Value], operands: list[V
         run.doubt("a call that allocates")
     if any(promise.startswith("alias argument") for promise in run.promises):
         run.doubt("a call beside a noalias argument")
-    return UnknownCall(run, site.instruction, arguments, promises).make(site.name, callee)
+    result = UnknownCall(run, site.instruction, arguments, promises).make(site.name, callee)
+    if site.is_library and not run.flat:
+        return library.refined(run, site.instruction, site.name, arguments, result)
+    return result
 
 
 def _allocates(run: Run, result: Scalar, arguments: list[Value], positions: str) -> None:

@@ -22,6 +22,11 @@ from smt.world import scalar_width, value_of
 INTERPOSABLE = frozenset(("weak", "linkonce", "common", "externally_initialized"))
 """Another definition may take such a global's place, so its initializer says nothing."""
 
+_DEFINED_ELSEWHERE_TOO = frozenset(("weak_odr", "linkonce_odr", "available_externally"))
+
+LARGE_GLOBAL = 16
+"""A global of more bytes than this is aligned to as many."""
+
 
 def constant_value(run: Run, constant: model.Value) -> Value:
     match constant:
@@ -41,6 +46,8 @@ def constant_value(run: Run, constant: model.Value) -> Value:
                 run.addresses[constant] = _address(run, constant)
             return run.addresses[constant]
     assert isinstance(constant, Opaque)
+    if constant.node:
+        return []
     raise UnsupportedError(f"the operand {constant.text.split()[0].partition('(')[0]}")
 
 
@@ -74,8 +81,13 @@ def _is_definitive(variable: Global) -> bool:
 
 
 def _alignment(run: Run, variable: Global) -> int:
-    sized = not isinstance(variable.content, OtherType)
-    return variable.align or (run.layout.alignment(variable.content) if sized else 1)
+    """Where none is given, a module gives its own globals more than their type needs."""
+    if variable.align or isinstance(variable.content, OtherType):
+        return variable.align or 1
+    if not _is_definitive(variable) or variable.keywords & _DEFINED_ELSEWHERE_TOO:
+        return run.layout.alignment(variable.content)
+    is_large = run.layout.store_size(variable.content) > LARGE_GLOBAL
+    return max(run.layout.preferred_alignment(variable.content), LARGE_GLOBAL if is_large else 1)
 
 
 def _place(run: Run, symbol: Global | Signature) -> Known:

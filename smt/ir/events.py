@@ -28,7 +28,7 @@ def answer(run: Run, name: str, type_: Type, *question: Term) -> Value:
         value = Scalar(bv.apply(label, width, *question), bv.apply(f"{label} poison", 1, *question))
         if is_pointer:
             obj = bv.apply(f"{label} object", origin.OBJECT_WIDTH, *question)
-            value.origin = origin.of_object(reachable(obj))
+            value.origin = reachable(obj)
         return value
 
     return value_of(type_, run.layout, leaf)

@@ -10,16 +10,18 @@ from backend.ir import model
 from backend.ir.model import Argument, Block, Function, Instruction, Signature
 from smt import terms as bv
 from smt.flow import Flow, join
-from smt.ir.attributes import annotated, constrained, object_behind
+from smt.ir.attributes import annotated, constrained, object_behind, promised_size
 from smt.ir.behaviour import Behaviour, Doubt
 from smt.ir.calls import assume_bundle, call
 from smt.ir.constants import constant_value
-from smt.ir.pointers import capture
+from smt.ir.leaving import leave
 from smt.ir.promises import initialized_offsets
 from smt.ir.run import Guide, Run, State, apply_semantics
-from smt.ir.stack import scoped_allocas
+from smt.ir.stack import by_value, handed_on, scoped_allocas
+from smt.memory import origin
+from smt.memory.typed import Place
 from smt.terms import Term
-from smt.values import Scalar, Value, choose, lanewise, leaves, scalar
+from smt.values import Scalar, Value, choose, lanewise, scalar
 from smt.world import MAX_LEAVES, World
 
 LABEL_WIDTH = 16
@@ -48,7 +50,8 @@ class _Execution:
 
     def behaviour(self, unroll: int) -> Behaviour:
         run, seen = self.run, self.run.seen
-        run.scoped = scoped_allocas(run.function)
+        if any(each.opcode == "alloca" for each in run.function.instructions()):
+            run.scoped, run.handed_on = scoped_allocas(run.function), handed_on(run.function)
         self._enter()
         flow = Flow(_successors, self._step, lambda test, a, b: a.merged(test, b), unroll)
         cuts = []
@@ -60,26 +63,41 @@ class _Execution:
             seen.returns, seen.memory = run.running, run.state.memory
         seen.defined = bv.all_of([condition for condition, _ in seen.requirements])
         if run.tables:
-            hidden = [each for each in seen.accesses if each.obj.op != "const" and not each.writes]
-            reads = bv.any_of(each.guard & run.objects.readonly(each.obj) for each in hidden)
-            seen.doubts.append(Doubt(reads, "a constant global read through an unknown pointer"))
+            reads = (a.guard & self._hides_table(a.obj) for a in seen.accesses if not a.writes)
+            reason = "a constant global read through an unknown pointer"
+            seen.doubts.append(Doubt(bv.any_of(reads), reason))
         return seen
+
+    def _hides_table(self, obj: Term) -> Term:
+        if obj.op == "ite":
+            return bv.ite(obj.args[0], *map(self._hides_table, obj.args[1:]))
+        return bv.FALSE if obj.op == "const" else self.run.objects.readonly(obj)
 
     def _enter(self) -> None:
         run = self.run
         pairs = zip(run.function.signature.arguments, run.world.arguments, strict=True)
         for index, (argument, value) in enumerate(pairs):
             attributes = argument.attributes
+            if "byval" in attributes:
+                value = self._own_copy(index, argument, scalar(value))
             run.state.values[argument] = value = constrained(run, value, attributes)
-            if "dereferenceable" in attributes or "dereferenceable_or_null" in attributes:
+            if promised_size(run, attributes) or "dereferenceable_or_null" in attributes:
                 # Passes rely on it to the end of the function, past any call.
                 run.require(bv.eq(run.objects.freed_by(object_behind(run, scalar(value))), 0))
-            if "dead_on_unwind" in attributes:
-                run.doubt("the attribute dead_on_unwind", run.world.unwinds)
+            if f"unwind with argument {index}" in run.promises:
+                run.doubt("an argument that is dead on unwinding", run.world.unwinds)
+            if attributes.get("dead_on_return"):
+                raise UnsupportedError("dead_on_return with a size")
             for offsets in initialized_offsets(attributes):
                 if len(offsets) > MAX_LEAVES:
                     raise UnsupportedError(f"initializes of over {MAX_LEAVES} bytes")
                 run.state.unwritten |= {(index, offset) for offset in offsets}
+
+    def _own_copy(self, index: int, argument: Argument, original: Scalar) -> Scalar:
+        source = Place(original.bits, object_behind(self.run, original))
+        copy = by_value(self.run, f"byval({index})", argument.attributes, source)
+        assert copy.origin
+        return Scalar(copy.bits, origin=origin.of_object(origin.object_of(copy.origin), index + 1))
 
     def _operand(self, operand: model.Value) -> Value:
         run = self.run
@@ -88,7 +106,7 @@ class _Execution:
         )
         if value is None:
             return constant_value(run, operand)
-        return lanewise(run.choices.use, value) if run.choices.any_undef else value
+        return run.choices.use_whole(value)
 
     def _step(self, block: Block, guard: Term, state: State) -> Iterator[tuple[Block, Term, State]]:
         run = self.run
@@ -116,14 +134,12 @@ class _Execution:
         run.visit(instruction)
         if instruction.opcode != "call":
             value = apply_semantics(run, instruction, [self._operand(each) for each in operands])
-        else:
-            direct = isinstance(operands[-1], Signature)
-            value = call(
-                run, instruction, [self._operand(o) for o in operands[: -1 if direct else None]]
-            )
-            for name, bundle in instruction.site.bundles if instruction.site else ():
-                assume_bundle(run, name, [self._operand(each) for each in bundle])
-        return annotated(run, instruction, value) if instruction.metadata else value
+            return annotated(run, instruction, value) if instruction.metadata else value
+        passed = operands[:-1] if isinstance(operands[-1], Signature) else operands
+        value = call(run, instruction, [self._operand(each) for each in passed])
+        for name, bundle in instruction.site.bundles if instruction.site else ():
+            assume_bundle(run, name, [self._operand(each) for each in bundle])
+        return value
 
     def _phis(self, block: Block, successor: Block) -> dict[Instruction | Argument, Value]:
         values: dict[Instruction | Argument, Value] = {}
@@ -142,7 +158,8 @@ class _Execution:
         operands = [self._operand(operand) for operand in terminator.operands]
         match terminator.opcode, operands:
             case "ret", _:
-                self._return(operands[0] if operands else [])
+                value = leave(run, operands[0] if operands else [])
+                self.returns.append((run.guard, (value, run.state.with_values({}))))
                 return []
             case "unreachable", _:
                 run.require(bv.FALSE)
@@ -163,23 +180,6 @@ class _Execution:
                 run.require(bv.any_of(hits))
                 return list(zip(blocks, hits, strict=True))
         raise UnsupportedError(terminator.opcode)
-
-    def _return(self, value: Value) -> None:
-        run, signature = self.run, self.run.function.signature
-        if run.state.unwritten:
-            raise UnsupportedError("the attribute initializes, on bytes that may stay unwritten")
-        run.state.live = dict.fromkeys(run.state.live, bv.FALSE)
-        value = constrained(run, value, signature.result_attributes)
-        run.require(bv.const("return" not in run.promises, 1))
-        for leaf in leaves(value):
-            capture(run, leaf, "return")
-        for index, argument in enumerate(signature.arguments):
-            if "returned" in argument.attributes:
-                pairs = zip(leaves(value), leaves(run.world.arguments[index]), strict=True)
-                run.require(
-                    bv.all_of(a.poison | b.poison | bv.eq(a.bits, b.bits) for a, b in pairs)
-                )
-        self.returns.append((run.guard, (value, run.state.with_values({}))))
 
 
 def _successors(block: Block) -> list[Block]:

@@ -126,10 +126,9 @@ def select(_: Run, instruction: Instruction, condition: Value, then: Value, othe
 @semantics("freeze")
 def freeze(run: Run, _: Instruction, value: Value) -> Value:
     def lane(a: Scalar) -> Scalar:
-        a = run.choices.use(a, frozen=True)
         if a.poison is bv.FALSE:
             return a
         bits = bv.ite(a.poison, run.choices.pick(a.bits.width, a.bits), a.bits)
         return Scalar(bits, bv.FALSE, a.origin and bv.ite(a.poison, origin.nothing(), a.origin))
 
-    return lanewise(lane, value)
+    return lanewise(lane, run.choices.use_whole(value, frozen=True))

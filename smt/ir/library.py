@@ -2,7 +2,7 @@
 
 Most are treated as unknown functions, which can prove a pass but cannot refute it. On top of that
 comes what the C standard says about those that passes rewrite all the time: the string functions
-and the output functions, where they are given a literal.
+and the output functions where they are given a literal, and comparisons of a few bytes.
 """
 
 from __future__ import annotations
@@ -10,12 +10,14 @@ from __future__ import annotations
 import re
 
 from backend.ir.model import Attributes, Instruction
-from backend.ir.types import IntType, PointerType, Type
+from backend.ir.types import I8, IntType, PointerType, Type
 from smt import terms as bv
-from smt.ir.memory import copy_bytes
+from smt.ir.access import access
+from smt.ir.memory import contents, copy_bytes
 from smt.ir.run import Run
 from smt.memory import origin
 from smt.memory.history import Text
+from smt.memory.typed import load_scalar
 from smt.values import Scalar, Value
 
 _NAMES = re.compile(
@@ -23,7 +25,7 @@ _NAMES = re.compile(
     (__)?(
         (w?mem|str|stp|wcs)[a-z_0-9]+ | b(cmp|copy|zero) | v?(f|sn?|as|d)?i?(printf|scanf)
       | (m|c|re|v|pv|aligned_|vec_[a-z]+)alloc(f|array)? | (posix_)?memalign
-      | free | f?(put|get)[a-z]*(_unlocked)? | f(read|write)(_unlocked)? | ungetc | perror
+      | free | f?(put|get)(c|s|char|env)(_unlocked)? | f(read|write)(_unlocked)? | ungetc | perror
       | f(d?open|close|flush|seeko?|tello?|eof|error|ileno|stat)(64)? | rewind | clearerr
       | open(64)? | p?(read|write) | l?stat(64)? | unlink
       | remove | rename | chmod | chown | utimes?
@@ -52,6 +54,9 @@ _POINTER_ARGUMENTS: dict[str, tuple[Attributes, ...]] = {
 }
 """What the standard says of their arguments, which passes write down as attributes."""
 
+MAX_COMPARED = 32
+"""Bytes. A longer `memcmp` is an unknown function."""
+
 _OUTPUT_FUNCTIONS = ("printf", "puts", "putchar", "fprintf", "fwrite", "fputs", "fputc")
 
 
@@ -63,10 +68,12 @@ def argument_attributes(name: str, index: int, type_: Type) -> Attributes:
     known = _POINTER_ARGUMENTS.get(name, ())
     if index < len(known) and isinstance(type_, PointerType):
         return known[index]
-    return {"noundef": ""} if name in _OUTPUT_FUNCTIONS else {}
+    return {"noundef": ""} if name in (*_OUTPUT_FUNCTIONS, "malloc", "calloc") else {}
 
 
 def function_attributes(name: str) -> Attributes:
+    if name == "strlen":
+        return {"nounwind": "", "willreturn": "", "memory": "argmem: read"}
     return {"nounwind": "", "nofree": ""} if name in _OUTPUT_FUNCTIONS else {}
 
 
@@ -75,7 +82,7 @@ def result_attributes(name: str) -> Attributes:
 
 
 def computed(run: Run, call: Instruction, name: str, arguments: list[Value]) -> Value | None:
-    """Run a string function on a literal. None for any other call."""
+    """Run a function whose result is plain from its arguments. None for any other call."""
     match name, arguments, call.type:
         case "strlen", [string], IntType(width) if (text := _string(run, string)) is not None:
             return Scalar(bv.const(len(text), width))
@@ -84,7 +91,54 @@ def computed(run: Run, call: Instruction, name: str, arguments: list[Value]) -> 
         ):
             copy_bytes(run, call, to, string, bv.like(to.bits, len(text) + 1))
             return to
+        case "memcmp" | "bcmp", [
+            Scalar(origin=bv.Term()) as a,
+            Scalar(origin=bv.Term()) as b,
+            Scalar(bv.Term(op="const", data=count), bv.FALSE),
+        ], IntType(width) if count <= MAX_COMPARED and width > 1:
+            sides = [_bytes(run, call, pointer, count) for pointer in (a, b)]
+            return _comparison(run, list(zip(*sides, strict=True)), width, name == "memcmp")
+        case "ffs" | "ffsl" | "ffsll", [Scalar(bits, poison, None)], IntType(width):
+            position = bv.ite(bv.eq(bits, 0), bits, bv.ctz(bits) + 1)
+            return Scalar(bv.zext(position, width), poison)
     return None
+
+
+def refined(run: Run, call: Instruction, name: str, arguments: list[Value], answer: Value) -> Value:
+    """An unknown answer, made to agree with what the standard says of it."""
+    match name, arguments, answer:
+        case "strlen", [Scalar(origin=bv.Term()) as string], Scalar(length, poison, None):
+            (first,) = _bytes(run, call, string, 1)
+            empty = bv.eq(first.bits, 0)
+            length = bv.ite(
+                empty, bv.like(length, 0), length | bv.zext(bv.eq(length, 0), length.width)
+            )
+            return Scalar(length, first.poison | ~empty & poison)
+    return answer
+
+
+def _bytes(run: Run, call: Instruction, pointer: Scalar, count: int) -> list[Scalar]:
+    place = access(run, call, pointer, bv.like(pointer.bits, count), writes=False)
+    memory = contents(run, place.obj)
+    return [
+        load_scalar(memory, place.plus(offset), I8, run.layout, run.choices.undef)
+        for offset in range(count)
+    ]
+
+
+def _comparison(run: Run, pairs: list[tuple[Scalar, Scalar]], width: int, ordered: bool) -> Scalar:
+    """The first pair that differs decides. Only the sign of the result is certain."""
+    less = differs = poison = bv.FALSE
+    for a, b in reversed(pairs):
+        same = bv.eq(a.bits, b.bits)
+        less, differs = bv.ite(same, less, bv.ult(a.bits, b.bits)), differs | ~same
+        poison = a.poison | b.poison | same & poison
+    # Passes take one poison byte anywhere to make the result poison.
+    run.doubt("a comparison of poison bytes", bv.any_of(a.poison | b.poison for a, b in pairs))
+    any_ = run.choices.pick(width)
+    fits = bv.ne(any_, 0) & (bv.eq(bv.sign_bit(any_), less) if ordered else bv.TRUE)
+    unit = bv.sext(less, width) | 1
+    return Scalar(bv.ite(differs, bv.ite(fits, any_, unit), bv.like(any_, 0)), poison)
 
 
 def printed(run: Run, name: str, arguments: list[Value]) -> tuple[bytes, list[int]] | None:

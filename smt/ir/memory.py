@@ -10,13 +10,13 @@ from backend.errors import UnsupportedError
 from backend.ir.model import Instruction
 from backend.ir.types import VOID, PointerType, Type, members_of
 from smt import terms as bv
+from smt.ir.access import access
 from smt.ir.aggregates import reinterpreted
-from smt.ir.aliasing import mark_writes, seen_by, tag_of, tagged_parts
-from smt.ir.attributes import is_aligned, is_alive, object_behind
-from smt.ir.behaviour import Access
+from smt.ir.aliasing import mark_writes, seen_by, tag_of
+from smt.ir.attributes import is_aligned, is_alive
 from smt.ir.events import volatile_event
 from smt.ir.intrinsics import family_of
-from smt.ir.pointers import capture, promised_not_to
+from smt.ir.pointers import promised_not_to
 from smt.ir.run import Run, semantics
 from smt.memory import origin, typed
 from smt.memory.history import Copy, Memory, Plane, Source, Store, merged
@@ -37,7 +37,14 @@ def load(run: Run, instruction: Instruction, pointer: Value) -> Value:
     memory = contents(run, place.obj)
     if not run.flat and (tag := tag_of(instruction)):
         memory = seen_by(tag, memory, run.views[tag])
-    return _read(run, memory, place, instruction.type)
+    value, dead = _read(run, memory, place, instruction.type), _is_dead_local(run, place.obj)
+    return value if dead is bv.FALSE else lanewise(lambda leaf: leaf.poisoned_if(dead), value)
+
+
+def _is_dead_local(run: Run, obj: Term) -> Term:
+    """To load from a stack object outside its lifetime gives poison. It is not undefined."""
+    local = origin.is_local(obj)
+    return local if local is bv.FALSE else local & ~is_alive(run, obj)
 
 
 @semantics("store")
@@ -47,10 +54,12 @@ def store(run: Run, instruction: Instruction, value: Value, pointer: Value) -> V
     if "volatile" in instruction.flags and not run.flat:
         volatile_event(run, instruction, VOID, [pointer, value])
     for leaf in leaves(value):
-        if leaf.origin and origin.is_local(place.obj) is not bv.TRUE:
-            capture(run, leaf, "keep")
-        elif leaf.origin:
+        if leaf.origin and origin.is_local(place.obj) is bv.TRUE:
             run.seen.compared.append(leaf.origin)
+        elif promised_not_to(run, "keep", leaf) is not bv.FALSE:
+            size = run.layout.store_size(type_)
+            starts = range(0, size, min(size, run.objects.width // 8))
+            run.kept += [(place.address + start, place.obj) for start in starts]
     run.keep_in(scalar(pointer), value)
     before = run.state.memory
     after = written(run, before, place, type_, value)
@@ -61,7 +70,7 @@ def store(run: Run, instruction: Instruction, value: Value, pointer: Value) -> V
 @semantics("llvm.memset", "llvm.memset.inline")
 def fill(run: Run, call: Instruction, to: Value, byte: Value, length: Value, flag: Value) -> Value:
     size = _length(run, length, flag)
-    place = _access(run, call, scalar(to), size, writes=True)
+    place = access(run, call, scalar(to), size, writes=True)
     value = Scalar(scalar(byte).bits, scalar(byte).poison)
     if run.choices.varies(value):
         run.doubt("a memset of undef")
@@ -86,13 +95,15 @@ def copy_bytes(
     *,
     may_overlap: bool = False,
 ) -> None:
-    start = _access(run, call, source, size, writes=False)
-    place = _access(run, call, to, size, writes=True)
+    start = access(run, call, source, size, writes=False)
+    place = access(run, call, to, size, writes=True)
     constant = start.obj.op == "const" and start.obj.data in run.tables
     if not may_overlap and not constant:
         gap = place.address - start.address
         apart = bv.eq(gap, 0) | bv.ule(size, gap) & bv.ule(size, -gap)
-        run.require(apart | bv.ne(place.obj, start.obj))
+        # External objects lie apart anyway, and machine code knows nothing but addresses.
+        external = origin.is_local(place.obj) | origin.is_local(start.obj) is bv.FALSE
+        run.require(apart if run.flat and external else apart | bv.ne(place.obj, start.obj))
     run.keep_in(to, run.held_in(source))
     state, memory = run.state, contents(run, start.obj)
     if constant and size.op == "const" and 0 < size.data <= SHORT_COPY:
@@ -166,62 +177,6 @@ def _typed_access(
         raise UnsupportedError(f"atomic {instruction.opcode}")
     scalar_width(instruction.operands[-1].type, run.layout)
     size = bv.like(pointer.bits, run.layout.store_size(type_))
-    place = _access(run, instruction, pointer, size, writes=writes)
+    place = access(run, instruction, pointer, size, writes=writes)
     run.require(is_aligned(place.address, instruction.align or run.layout.alignment(type_)))
     return place
-
-
-def _access(
-    run: Run, instruction: Instruction, pointer: Scalar, size: Term, *, writes: bool
-) -> Place:
-    """Require that the bytes may be touched. An access of no bytes requires nothing."""
-    outer, run.guard = run.guard, run.guard & bv.ne(size, 0)
-    pointer = run.settled(run.observed("address", pointer))
-    obj = object_behind(run, pointer)
-    length = size.data if size.op == "const" and size.data else size
-    run.require(run.objects.contains(obj, pointer.bits, length))
-    run.require(is_alive(run, obj))
-    if run.guide:
-        run.guide.learn(run, bv.ne(pointer.bits, 0))
-    if writes:
-        run.require(~run.objects.readonly(obj))
-    if run.promises:
-        run.require(bv.all_of(kept_promises(run, pointer, obj, "write" if writes else "read")))
-    if run.state.unwritten:
-        _note_initialization(run, pointer, size, writes)
-    for offset, part, tag in tagged_parts(instruction, size):
-        moved = Scalar(pointer.bits + offset, origin=pointer.origin) if offset else pointer
-        run.seen.accesses.append(Access(instruction, run.running, moved, obj, part, writes, tag))
-    run.guard = outer
-    return Place(pointer.bits, obj)
-
-
-def kept_promises(run: Run, pointer: Scalar, obj: Term, mode: str) -> Iterator[Term]:
-    """That the function's own attributes let it `read` or `write` through the pointer."""
-    assert pointer.origin
-    yield ~promised_not_to(run, mode, pointer)
-    if f"{mode} other" in run.promises:
-        unnoticed = origin.is_local(obj) | bv.any_of(
-            bv.eq(obj, known.number) for known in run.objects.known.values() if known.readonly
-        )
-        yield bv.ne(origin.argument_of(pointer.origin), 0) | unnoticed
-
-
-def _note_initialization(run: Run, pointer: Scalar, size: Term, writes: bool) -> None:
-    """`initializes` must plainly hold: stores at constant offsets come before any read."""
-    assert pointer.origin
-    through = origin.argument_of(pointer.origin)
-    for index in {index for index, _ in run.state.unwritten}:
-        if bv.eq(through, index + 1) is bv.FALSE:
-            continue
-        offset = pointer.bits - scalar(run.world.arguments[index]).bits
-        plain = offset.op == size.op == through.op == "const"
-        start = bv.signed(offset.data, offset.width) if plain else 0
-        touched = {
-            (owner, at)
-            for owner, at in run.state.unwritten
-            if owner == index and (not plain or start <= at < start + size.data)
-        }
-        if touched and not writes:
-            raise UnsupportedError("the attribute initializes, with a read that may come first")
-        run.state.unwritten -= touched if plain else set()

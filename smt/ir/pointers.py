@@ -27,10 +27,6 @@ def promised_not_to(run: Run, deed: str, pointer: Scalar) -> Term:
     )
 
 
-def capture(run: Run, pointer: Scalar, deed: str) -> None:
-    run.require(pointer.poison | ~promised_not_to(run, deed, pointer))
-
-
 def doubt_capture(run: Run, pointer: Scalar) -> None:
     """Passes take a pointer that may be captured for one that is."""
     run.doubt(
@@ -69,7 +65,8 @@ def _element_pointer(run: Run, gep: Instruction, base: Scalar, *indices: Scalar)
             poison.append(moves & ~bv.all_of([run.objects.spans(obj, at) for at in addresses]))
             if run.guide:
                 off_null = bv.ne(base.bits, 0) & bv.ne(addresses[-1], 0)
-                run.guide.learn(run, bv.any_of([*poison, ~moves, off_null]))
+                stays = bv.eq(base.bits, addresses[-1])
+                run.learn_off_null(bv.any_of([*poison, stays, off_null]))
     return Scalar(addresses[-1], bv.any_of(poison), base.origin)
 
 

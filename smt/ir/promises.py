@@ -42,10 +42,12 @@ _HINTS = frozenset(
     nonlazybind nooutline noprofile noredzone nosanitize_bounds nosanitize_coverage optdebug
     optforfuzzing optnone optsize safestack sanitize_address sanitize_hwaddress sanitize_memory
     sanitize_memtag sanitize_thread shadowcallstack skipprofile speculative_load_hardening ssp
-    sspreq sspstrong strictfp uwtable vscale_range denormal_fpenv
+    sspreq sspstrong strictfp uwtable vscale_range denormal_fpenv null_pointer_is_valid
     """.split()
 )
-"""Function attributes that steer the optimizer, and mean nothing for the code that we model."""
+"""Function attributes that promise nothing about the code that we model."""
+
+_NO_WRITES = frozenset(("write arguments", "write other", "write inaccessible"))
 
 _ARGUMENT_DEEDS = {
     "readnone": MODES,
@@ -54,6 +56,9 @@ _ARGUMENT_DEEDS = {
     "nofree": ("free",),
     "noalias": ("alias",),
     "returned": ("drop",),
+    "byval": ("share",),
+    "dead_on_unwind": ("unwind with",),
+    "dead_on_return": ("unwind with", "leave"),
 }
 
 
@@ -71,8 +76,10 @@ def promises(
             found.add(_DEEDS[name])
         elif name == "memory" or name in _OLD_MEMORY:
             found.update(_forbidden_accesses(_OLD_MEMORY.get(name, str(detail))))
-        elif name not in _HINTS and (name[0] != '"' or name == '"null-pointer-is-valid"'):
+        elif name not in _HINTS and name[0] != '"':
             raise UnsupportedError(f"the attribute {name}")
+    if found >= _NO_WRITES:
+        found.add("free")
     for index, (type_, own) in enumerate(arguments):
         deeds = [deed for name in own for deed in _ARGUMENT_DEEDS.get(name, ())]
         if isinstance(scalar_of(type_), PointerType):

@@ -66,6 +66,8 @@ class State:
     live: dict[int, Term] = field(default_factory=dict)
     escaped: dict[int, Term] = field(default_factory=dict)
     """The local objects that callees may know."""
+    given: dict[int, Term] = field(default_factory=dict)
+    """The same for the arguments of which the function promises something, counted from one."""
     unwritten: frozenset[tuple[int, int]] = frozenset()
     """The bytes that `initializes` promises, by argument and offset, which may be unwritten."""
 
@@ -88,6 +90,7 @@ class State:
             self.passed & other.passed,
             either(self.live, other.live),
             either(self.escaped, other.escaped),
+            either(self.given, other.given),
             self.unwritten | other.unwritten,
         )
 
@@ -119,6 +122,8 @@ class Run:
         guide: Guide | None = None,
     ) -> None:
         """With `flat`, volatile accesses are plain ones, as they are in machine code."""
+        if flat and world.objects.null_is_valid:
+            raise UnsupportedError("the attribute null_pointer_is_valid")
         self.function = function
         self.layout = function.layout
         self.world = world
@@ -134,11 +139,16 @@ class Run:
         self.instruction: Instruction | None = None
         self.addresses: dict[model.Value, Value] = {}
         self.scoped: set[model.Value] = set()
+        self.handed_on: set[model.Value] = set()
         self.tables: dict[int, Callable[[], Memory]] = {}
         """The contents of the constant globals, by object."""
         self.views: defaultdict[object, dict[Memory, Memory]] = defaultdict(dict)
         """Each state of memory as the loads with one `!tbaa` tag see it."""
         self.allocations: Counter[Hashable] = Counter()
+        self.declarations: Counter[object] = Counter()
+        """How often each alias scope has been declared."""
+        self.kept: list[tuple[Term, Term]] = []
+        """The addresses and objects where a pointer that must not be captured may be stored."""
         self._holds: defaultdict[int, list[Scalar]] = defaultdict(list)
 
     @property
@@ -152,6 +162,18 @@ class Run:
     def used(self) -> set[model.Value]:
         uses = (use for instruction in self.function.instructions() for use in instruction.uses())
         return {use for use in uses if isinstance(use, Instruction)}
+
+    @cached_property
+    def _restricted(self) -> dict[int, Term]:
+        """The arguments for which it matters what is based on them, each with its object."""
+        numbers = {promise.rpartition(" argument ")[2] for promise in self.promises}
+        every = not self.promises.isdisjoint(("read other", "write other"))
+        return {
+            index + 1: origin.object_of(value.origin)
+            for index, argument in enumerate(self.function.signature.arguments)
+            if isinstance(value := self.state.values.get(argument), Scalar) and value.origin
+            if every or str(index) in numbers
+        }
 
     def visit(self, instruction: Instruction) -> None:
         """Passes renumber unnamed values, so their place is known by the path condition."""
@@ -168,6 +190,11 @@ class Run:
             running = self.running
             condition = condition if running is bv.TRUE else ~running | condition
             self.seen.requirements.append((condition, self.instruction))
+
+    def learn_off_null(self, fact: Term) -> None:
+        """Tell the guide what follows because no object lies at null."""
+        if self.guide and not self.objects.null_is_valid:
+            self.guide.learn(self, fact)
 
     def doubt(self, reason: str, condition: Term = bv.TRUE) -> None:
         if condition is not bv.FALSE:
@@ -194,7 +221,12 @@ class Run:
     def escape(self, value: Value) -> None:
         """From now on, callees may know the objects that the value is based on."""
         for leaf in leaves(value):
+            for number in self._restricted if self.promises else ():
+                based = bv.eq(origin.argument_of(leaf.origin or origin.nothing()), number)
+                if (given := self.state.given.get(number, bv.FALSE) | based) is not bv.FALSE:
+                    self.state.given = self.state.given | {number: given}
             for number, condition in self.locals_behind(leaf).items():
+                self.seen.exposed[number] = None
                 before = self.state.escaped.get(number, bv.FALSE)
                 if before | condition is not before:
                     self.state.escaped = self.state.escaped | {number: before | condition}
@@ -213,13 +245,21 @@ class Run:
         return [held for number in self.locals_behind(container) for held in self._holds[number]]
 
     def reachable(self) -> Callable[[Term], Term]:
-        """Turns any object's number into that of one that is external, or has escaped by now."""
-        escaped = self.state.escaped
+        """Turns any number into the origin of a pointer that is external, or has escaped by now."""
+        escaped, given = self.state.escaped, self.state.given
 
         def narrow(number: Term) -> Term:
             obj = bv.zext(bv.trunc(number, origin.EXTERNAL_WIDTH), origin.OBJECT_WIDTH)
             for local, condition in escaped.items():
                 obj = bv.ite(condition & bv.eq(number, local), bv.like(obj, local), obj)
-            return obj
+            return origin.through(origin.of_object(obj), self.argument_behind(obj, given))
 
         return narrow
+
+    def argument_behind(self, obj: Term, given: dict[int, Term]) -> Term:
+        """A pointer that comes back from outside may be based on an argument that went there."""
+        argument = bv.const(0, origin.ARGUMENT_WIDTH)
+        for number, condition in given.items():
+            based = bv.eq(obj, self._restricted[number]) & bv.apply(f"based on {number}", 1, obj)
+            argument = bv.ite(condition & based, bv.like(argument, number), argument)
+        return argument

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import cached_property
 
 from backend.ir.model import Attributes, CallSite, Instruction, Signature
+from backend.ir.vocabulary import is_calling_convention
 from smt.ir import library
+from smt.ir.attributes import CONVENTION
 from smt.ir.promises import promises
 
 
 class Site:
-    def __init__(self, instruction: Instruction) -> None:
+    def __init__(self, instruction: Instruction, caller: Collection[str] = ()) -> None:
+        """`caller` names the attributes of the function that makes the call."""
+        self.caller = caller
         *self.operands, callee = instruction.operands
         self.instruction = instruction
         self.own = instruction.site or CallSite()
@@ -24,6 +29,7 @@ class Site:
         if not self.declared or not self.declared.keywords.isdisjoint(("internal", "private")):
             return False
         plain = "nobuiltin" in self.own.attributes or "nobuiltin" in self.declared.attributes
+        plain |= '"no-builtins"' in self.caller or f'"no-builtin-{self.name}"' in self.caller
         return library.is_library_function(self.name) and (
             not plain or "builtin" in self.own.attributes
         )
@@ -65,21 +71,32 @@ class Site:
             if "initializes" in own
         )
 
+    def convention(self) -> tuple[object, ...]:
+        """How the arguments and the result are passed."""
+        sets = [self.result_attributes, *map(self.argument_attributes, range(len(self.operands)))]
+        return passing(self.instruction.flags, [_together(each) for each in sets])
+
     def fits_callee(self) -> bool:
         """Whether the call has its callee's type and calling convention."""
         if not self.declared:
             return True
         passed = [operand.type for operand in self.operands]
         expected = [argument.type for argument in self.declared.arguments]
-        conventions = [
-            {word for word in words if word.endswith("cc") and word != "ccc"}
-            for words in (self.instruction.flags, self.declared.keywords)
-        ]
         return (
             self.instruction.type == self.declared.result
             and (passed[: len(expected)] if self.declared.variadic else passed) == expected
-            and conventions[0] == conventions[1]
+            and passing(self.instruction.flags, []) == passing(self.declared.keywords, [])
         )
+
+
+def passing(keywords: Collection[str], values: list[Attributes]) -> tuple[object, ...]:
+    """A calling convention, with the attributes that bear on how each value is passed."""
+    named = frozenset(word for word in keywords if is_calling_convention(word.split()[0]))
+    # A `byval` copy's size and alignment are part of the convention.
+    return named - {"ccc"}, *[
+        (CONVENTION.intersection(each), "byval" in each and (each["byval"], each.get("align")))
+        for each in values
+    ]
 
 
 def _together(sets: list[Attributes]) -> Attributes:

@@ -18,6 +18,9 @@ from smt.values import Scalar
 
 VERSION_WIDTH = 32
 
+WORD_COPY = 16
+"""The most bytes that a pass moves with one load."""
+
 
 class Plane(Enum):
     """What a byte holds. Each is read by itself, since most reads need only some."""
@@ -265,16 +268,26 @@ class Copy(Write):
         self.may_hold_undef = True
 
     def _byte(self, plane: Plane, offset: Term) -> Term:
-        return self.source.memory.read(plane, self.source.address + offset, self.source.obj)
+        """A short copy is read as the load and the store that may replace it would be."""
+        memory, start, obj = self.source
+        if offset.op == "const" or self.size.op != "const" or not 0 < self.size.data <= WORD_COPY:
+            return memory.read(plane, start + offset, obj)
+        parts = [memory.read(plane, start + index, obj) for index in range(self.size.data)]
+        if plane is Plane.BITS:
+            return _byte_of(bv.concat(*reversed(parts)), offset)
+        byte = parts[0]
+        for index, part in enumerate(parts):
+            byte = bv.ite(bv.eq(offset, index), part, byte)
+        return byte
 
     def _contents(self) -> tuple[Term, ...]:
-        return self.source.address, self.source.obj
+        return self.source.address, self.source.obj, self.source.memory.version()
 
 
 class Clobber(Memory):
     """Memory after the call with this ordinal, which rewrote the objects that it `affects`.
 
-    `reachable` turns any object's number into that of one which the callee can point to.
+    `reachable` turns any object's number into the origin of a pointer that the callee can have.
     """
 
     def __init__(
@@ -297,7 +310,7 @@ class Clobber(Memory):
 
     def _identify(self) -> Term:
         anything = bv.var("any object", origin.OBJECT_WIDTH)
-        effect = self.affects(anything), self.reachable(anything)
+        effect = self.affects(anything), origin.object_of(self.reachable(anything))
         return bv.apply("Clobber", VERSION_WIDTH, self.previous.version(), self.ordinal, *effect)
 
     def _read(self, plane: Plane, address: Term, obj: Term) -> Term:
@@ -306,7 +319,7 @@ class Clobber(Memory):
             return self.previous.read(plane, address, obj)
         byte = bv.FALSE if plane is Plane.UNDEF else _arbitrary(plane, self.ordinal, address)
         if plane is Plane.ORIGIN:
-            byte = origin.of_object(self.reachable(byte))
+            byte = bv.zext(self.reachable(byte), origin.WIDTH)
         return (
             byte if hit is bv.TRUE else bv.ite(hit, byte, self.previous.read(plane, address, obj))
         )
@@ -332,3 +345,18 @@ class Merge(Memory):
 
 def merged(condition: Term, then: Memory, otherwise: Memory) -> Memory:
     return then if then is otherwise else Merge(condition, then, otherwise)
+
+
+def without(memory: Memory, skip: Callable[[Write], bool], done: dict[Memory, Memory]) -> Memory:
+    """Memory as it would be without some of the writes."""
+    if memory not in done:
+        if isinstance(memory, Merge):
+            arms = [without(arm, skip, done) for arm in (memory.then, memory.otherwise)]
+            done[memory] = merged(memory.condition, *arms)
+        elif isinstance(memory, Write | Clobber):
+            previous = without(memory.previous, skip, done)
+            skipped = isinstance(memory, Write) and skip(memory)
+            done[memory] = previous if skipped else memory.relinked(previous=previous)
+        else:
+            done[memory] = memory
+    return done[memory]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
+from backend.errors import UnsupportedError
 from backend.ir.layout import DataLayout
 from smt import terms as bv
 from smt.memory import origin
@@ -32,7 +33,9 @@ class Known:
 
 
 class Objects:
-    def __init__(self, layout: DataLayout) -> None:
+    def __init__(self, layout: DataLayout, *, null_is_valid: bool = False) -> None:
+        self.null_is_valid = null_is_valid
+        """Whether an object that is neither a global nor a local may lie at null."""
         self.width = layout.pointer_width()
         self.index_width = layout.index_width()
         self.known: dict[int, Known] = {}
@@ -44,6 +47,8 @@ class Objects:
         self, label: str, size: Term, align: int, *, readonly: bool = False, overlap: bool = False
     ) -> Known:
         """Place a new object. A label that starts with `@` is a global's."""
+        if size.op == "const" and size.data >> (self.index_width - 1):
+            raise UnsupportedError(f"the object {label}, which is too large for the address space")
         number = len(self.known) + (1 if label.startswith("@") else origin.FIRST_LOCAL)
         slot = bv.var(f"slot {number}", self.width)
         obj = self._by_slot[slot] = origin.numbered(number)
@@ -101,7 +106,9 @@ class Objects:
             base, size = self.base(obj), self.size(obj)
             low_base, low_size = (bv.trunc(term, self.index_width) for term in (base, size))
             sound = bv.ult(size, 1 << (self.index_width - 1)) & bv.ule(low_size, ~low_base)
-            yield bv.ite(bv.eq(obj, 0), bv.eq(base, 0) & bv.eq(size, 0), sound & bv.ne(base, 0))
+            if not self.null_is_valid or obj.op == "const":
+                sound &= bv.ne(base, 0)
+            yield bv.ite(bv.eq(obj, 0), bv.eq(base, 0) & bv.eq(size, 0), sound)
             if obj in self._bases:
                 yield bv.eq(bv.apply("base", self.width, obj), base)
 

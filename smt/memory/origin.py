@@ -32,6 +32,10 @@ def loosened(origin: Term) -> Term:
     return bv.insert(origin, bv.TRUE, WIDTH - 1)
 
 
+def through(origin: Term, argument: Term) -> Term:
+    return bv.insert(origin, argument, OBJECT_WIDTH)
+
+
 def object_of(origin: Term) -> Term:
     return bv.trunc(origin, OBJECT_WIDTH)
 

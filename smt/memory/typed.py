@@ -59,7 +59,11 @@ def load_scalar(
     width, is_pointer = layout.bit_width(type_), isinstance(type_, PointerType)
     size = layout.store_size(type_)
     whole = memory.stored_at(place.address, place.obj, size)
-    whole = whole or _from_bytes(memory, place, size, is_pointer, undef)
+
+    def junk() -> Term:
+        return _in_memory_order(bv.zext(undef(width), 8 * size), layout)
+
+    whole = whole or _from_bytes(memory, place, size, is_pointer, junk)
     bits = _in_memory_order(whole.bits, layout)
     value = Scalar(bv.trunc(bits, width), whole.poison)
     if is_pointer:
@@ -68,7 +72,7 @@ def load_scalar(
 
 
 def _from_bytes(
-    memory: Memory, place: Place, size: int, is_pointer: bool, undef: Callable[[int], Term]
+    memory: Memory, place: Place, size: int, is_pointer: bool, junk: Callable[[], Term]
 ) -> Scalar:
     addresses = [place.address + offset for offset in range(size)]
 
@@ -77,8 +81,8 @@ def _from_bytes(
 
     parts, undefined = plane(Plane.BITS), plane(Plane.UNDEF)
     if any(flag is not bv.FALSE for flag in undefined):
-        junk = bv.split(undef(8 * size), 8)
-        parts = [bv.ite(*choice) for choice in zip(undefined, junk, parts, strict=True)]
+        choices = zip(undefined, bv.split(junk(), 8), parts, strict=True)
+        parts = [bv.ite(*choice) for choice in choices]
     value = Scalar(bv.concat(*reversed(parts)), bv.any_of(plane(Plane.POISON)))
     if is_pointer:
         first, *rest = plane(Plane.ORIGIN)

@@ -7,18 +7,34 @@ counterexample that involves one is not trusted.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 
 from backend.errors import UnsupportedError
+from backend.ir.model import Signature
 from backend.ir.types import pointer_leaves
 from smt import terms as bv
-from smt.ir.behaviour import Behaviour, Call, Doubt
+from smt.ir.behaviour import Access, Behaviour, Call, Doubt
 from smt.ir.promises import promises_of
+from smt.ir.site import Site
 from smt.memory import origin
 from smt.memory.history import Plane
+from smt.terms import Term
 from smt.world import World
 
 
 def doubts_between(world: World, source: Behaviour, target: Behaviour) -> Iterator[Doubt]:
+    yield from _about_calls(source, target)
+    yield from _about_locals(source, target)
+    yield from _about_private_globals(world, source)
+    yield from _about_integer_loads(world, source, target)
+    for load in source.accesses:
+        if load.is_invariant:
+            yield Doubt(load.guard, "the metadata !invariant.load")
+    if source.destinations != target.destinations:
+        yield Doubt(bv.TRUE, "a change to the destinations of an indirectbr")
+
+
+def _about_calls(source: Behaviour, target: Behaviour) -> Iterator[Doubt]:
     calls = [*source.calls, *target.calls]
     movable = [call.name for call in source.calls if _may_move(call)]
     swappable = len(set(movable)) < len(movable)
@@ -31,21 +47,68 @@ def doubts_between(world: World, source: Behaviour, target: Behaviour) -> Iterat
             yield Doubt(call.guard, "a call that lost an attribute")
     if source.quiet_calls and len(target.calls) > len(source.calls):
         yield Doubt(bv.TRUE, "a call that lost an attribute")
-    if set(source.locals) != set(target.locals) or _visible(source) != _visible(target):
-        local = [call.guard for call in calls if any(region.obj for region in call.regions)]
-        yield Doubt(bv.any_of(local), "a change to the stack objects that callees can see")
-    for load in source.accesses:
-        if load.instruction.opcode == "load" and not any(pointer_leaves(load.instruction.type)):
-            addresses = [load.pointer.bits + offset for offset in range(load.size.data)]
-            origins = (world.memory.read(Plane.ORIGIN, at, load.obj) for at in addresses)
-            punned = load.guard & bv.any_of(bv.ne(each, 0) for each in origins)
-            yield Doubt(punned, "a caller's pointer that is loaded as an integer")
-    if source.destinations != target.destinations:
-        yield Doubt(bv.TRUE, "a change to the destinations of an indirectbr")
+
+
+def _about_locals(source: Behaviour, target: Behaviour) -> Iterator[Doubt]:
+    """The two sides' stack objects were paired by a guess, and escape by a cautious rule."""
+    reason = "a change to the stack objects that can be seen from outside"
+    if target.exposed and [*target.exposed] != [*source.exposed][: len(target.exposed)]:
+        yield Doubt(bv.TRUE, reason)
+    old, new = _visible(source), _visible(target)
+    if len(old) != len(new):
+        old, new = ([[*dict.fromkeys(chain(*each))]] for each in (old, new))
+    if set(source.locals) != set(target.locals) or old != new:
+        calls = [*source.calls, *target.calls]
+        yield Doubt(bv.any_of(c.guard for c in calls if any(r.obj for r in c.regions)), reason)
+
+
+def _about_private_globals(world: World, source: Behaviour) -> Iterator[Doubt]:
+    """Passes see the whole module, so they know who can reach a global that is private to it."""
+    reason = "a global that the rest of its module may never let out"
+    for symbol, known in world.globals.values():
+        if not known.readonly and symbol.keywords & {"internal", "private"}:
+            hidden = (each for each in source.accesses if each.obj.op != "const")
+            yield Doubt(bv.any_of(a.guard & bv.eq(a.obj, known.number) for a in hidden), reason)
+            for call in source.calls:
+                callee = call.instruction.operands[-1]
+                defined = isinstance(callee, Signature) and "define" in callee.keywords
+                if defined or "call back" in call.promises:
+                    yield Doubt(call.guard, reason)
+
+
+def _about_integer_loads(world: World, source: Behaviour, target: Behaviour) -> Iterator[Doubt]:
+    """LLVM moves memory as integers, though these spread poison and lose provenance."""
+    for load in _integer_loads(source):
+        addresses = [load.pointer.bits + offset for offset in range(load.size.data)]
+        origins = (world.memory.read(Plane.ORIGIN, at, load.obj) for at in addresses)
+        punned = load.guard & bv.any_of(bv.ne(each, 0) for each in origins)
+        yield Doubt(punned, "a caller's pointer that is loaded as an integer")
+    if _copies(source) > _copies(target):
+        for load in _integer_loads(target):
+            flags = (
+                bv.ne(load.memory.read(plane, load.pointer.bits + offset, load.obj), 0)
+                for offset in range(load.size.data)
+                for plane in (Plane.POISON, Plane.ORIGIN)
+            )
+            reason = "a copy of poison or of a pointer that became a load of an integer"
+            yield Doubt(load.guard & bv.any_of(flags), reason)
+
+
+def _integer_loads(behaviour: Behaviour) -> Iterator[Access]:
+    for each in behaviour.accesses:
+        if each.instruction.opcode == "load" and not any(pointer_leaves(each.instruction.type)):
+            yield each
+
+
+def _copies(behaviour: Behaviour) -> int:
+    return sum(a.instruction.opcode == "call" and not a.writes for a in behaviour.accesses)
 
 
 def refuse_unchecked_promises(source: Behaviour, target: Behaviour) -> None:
     """A promise is checked as undefined behaviour. These are not, so they cannot be new."""
+    old, new = _conventions(source), _conventions(target)
+    if any(not new[name] <= old[name] for name in old.keys() & new.keys()):
+        raise UnsupportedError("a change to how a call passes its values")
     signatures = (target.function.signature, source.function.signature)
     for promise in promises_of(signatures[0]) - promises_of(signatures[1]):
         deed, _, index = promise.rpartition(" argument ")
@@ -56,7 +119,7 @@ def refuse_unchecked_promises(source: Behaviour, target: Behaviour) -> None:
         elif deed in ("alias", "free") or promise == "call back":
             unchecked = bool(target.calls or target.quiet_calls)
         else:
-            unchecked = promise in ("alias result", "misbehave")
+            unchecked = promise in ("alias result", "misbehave") or deed == "unwind with"
         if unchecked:
             raise UnsupportedError(f"a new attribute that promises not to {promise}")
 
@@ -67,5 +130,16 @@ def _may_move(call: Call) -> bool:
     return is_call and (not call.name or not call.promises.isdisjoint(("diverge", "write other")))
 
 
-def _visible(behaviour: Behaviour) -> set[object]:
-    return {region.obj for call in behaviour.calls for region in call.regions if region.obj}
+def _visible(behaviour: Behaviour) -> list[list[Term]]:
+    """The objects that may be local, that each call can see."""
+    return [[region.obj for region in call.regions if region.obj] for call in behaviour.calls]
+
+
+def _conventions(behaviour: Behaviour) -> dict[object, set[object]]:
+    found: dict[object, set[object]] = {}
+    for call in (*[each.instruction for each in behaviour.calls], *behaviour.quiet_calls):
+        if call.opcode == "call":
+            site = Site(call)
+            key = site.name, call.type, *[operand.type for operand in site.operands]
+            found.setdefault(key, set()).add(site.convention())
+    return found

@@ -11,8 +11,9 @@ from backend.ir.model import Function
 from backend.ir.types import Type, pointer_leaves
 from smt import terms as bv
 from smt.ir import aliasing
-from smt.ir.attributes import CONVENTION
+from smt.ir.access import covers
 from smt.ir.behaviour import Behaviour, Call, Region
+from smt.ir.site import passing
 from smt.memory import origin
 from smt.proof.problem import Explanation, Obligation, Problem
 from smt.proof.wishes import wishes
@@ -23,14 +24,15 @@ from smt.terms import Assignment, Term
 from smt.values import Value, leaves
 from smt.verdict import Kind
 from smt.witness import Describer
-from smt.world import World
+from smt.world import World, allows_null
 
 
 def check_comparable(source: Function, target: Function) -> None:
     def interface(function: Function) -> object:
         signature = function.signature
-        arguments = [(a.type, CONVENTION.intersection(a.attributes)) for a in signature.arguments]
-        return arguments, signature.result, CONVENTION.intersection(signature.result_attributes)
+        types = [signature.result, *[each.type for each in signature.arguments]]
+        sets = [signature.result_attributes, *[each.attributes for each in signature.arguments]]
+        return types, signature.variadic, passing(signature.keywords, sets)
 
     def addressing(function: Function) -> object:
         layout = function.layout
@@ -40,6 +42,8 @@ def check_comparable(source: Function, target: Function) -> None:
         raise UnsupportedError("a change to the function's type")
     if addressing(source) != addressing(target):
         raise UnsupportedError("a change to the data layout")
+    if allows_null(source) != allows_null(target):
+        raise UnsupportedError("a change to null_pointer_is_valid")
 
 
 def refinement(world: World, source: Behaviour, target: Behaviour) -> Problem:
@@ -80,6 +84,14 @@ class _Comparison:
             return "defined behaviour", Describer(self.world, model).undefined_behaviour(target)
 
         yield Obligation(Kind.UB, self.defined, target.defined, explain)
+        for load in (each for each in target.accesses if each.is_invariant):
+            promised = bv.any_of(
+                each.guard & bv.eq(each.obj, load.obj) & covers(each, load.pointer.bits, load.size)
+                for each in source.accesses
+                if each.is_invariant
+            )
+            words = _says("memory that may change", "a load is marked invariant")
+            yield Obligation(Kind.UB, self.defined & load.guard, promised, words)
         if aliasing.restricts_aliasing(source):
             self.world.lazy_facts.append(lambda model: aliasing.no_clashes(source, model))
         if aliasing.adds_restrictions(source, target):

@@ -90,7 +90,7 @@ class MemoryComparison:
             elif isinstance(a, Clobber) and isinstance(b, Clobber):
                 affected = a.affects(obj)
                 same = bv.eq(a.ordinal, b.ordinal) & bv.eq(affected, b.affects(obj))
-                if a.reachable(obj) is not b.reachable(obj):
+                if origin.object_of(a.reachable(obj)) is not origin.object_of(b.reachable(obj)):
                     return None
                 goals.append((self.premise, same))
                 pending += [] if affected is bv.TRUE else [(a.previous, b.previous)]

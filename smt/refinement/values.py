@@ -25,12 +25,12 @@ def value_goals(
     source: Behaviour, target: Behaviour, old: Value, new: Value, pointers: list[bool]
 ) -> Iterator[tuple[Kind, Term, Term]]:
     """What must hold of each scalar: a kind of failure, a premise and a claim."""
-    for a, b, is_pointer in zip(leaves(old), leaves(new), pointers, strict=True):
-        pairs = [(a, b)]
-        if target.choices.varies(b):
-            # Two uses of the target's value may differ only if two of the source's may.
-            source.choices.place = target.choices.place = "second use"
-            pairs.append((source.choices.use(a), target.choices.use(b)))
-        for a, b in pairs:
+    uses = [(old, new)]
+    if any(map(target.choices.varies, leaves(new))):
+        # Two uses of the target's value may differ only if two of the source's may.
+        source.choices.place = target.choices.place = "second use"
+        uses.append((source.choices.use_whole(old), target.choices.use_whole(new)))
+    for use in uses:
+        for a, b, is_pointer in zip(*map(leaves, use), pointers, strict=True):
             yield Kind.POISON, ~a.poison, ~b.poison
             yield Kind.VALUE, ~a.poison, same_value(a, b, is_pointer)

@@ -99,3 +99,22 @@ define void @src_one_choice_for_all_bytes() {
 define void @tgt_one_choice_for_all_bytes() {
   ret void
 }
+
+; expect: refuted value
+define <2 x i8> @src_lanes_choose_together() {
+  %v = select i1 undef, <2 x i8> <i8 1, i8 1>, <2 x i8> <i8 2, i8 2>
+  ret <2 x i8> %v
+}
+define <2 x i8> @tgt_lanes_choose_together() {
+  ret <2 x i8> <i8 1, i8 2>
+}
+
+; expect: proved
+define <2 x i8> @src_lanes_choose_together_in_the_target() {
+  %v = select i1 undef, <2 x i8> <i8 1, i8 1>, <2 x i8> <i8 2, i8 2>
+  ret <2 x i8> %v
+}
+define <2 x i8> @tgt_lanes_choose_together_in_the_target() {
+  %v = select i1 undef, <2 x i8> <i8 1, i8 1>, <2 x i8> <i8 2, i8 2>
+  ret <2 x i8> %v
+}

@@ -76,3 +76,31 @@ entry:
 loop:
   br label %loop
 }
+
+; expect: refuted value
+define i8 @src_entered_past_the_header(i1 %c) {
+  br i1 false, label %a, label %b
+a:
+  br label %b
+b:
+  br i1 %c, label %out, label %a
+out:
+  ret i8 0
+}
+define i8 @tgt_entered_past_the_header(i1 %c) {
+  ret i8 1
+}
+
+; expect: refuted value
+define i8 @src_entered_at_the_header(i1 %c) {
+  br i1 true, label %a, label %b
+a:
+  br label %b
+b:
+  br i1 %c, label %out, label %a
+out:
+  ret i8 0
+}
+define i8 @tgt_entered_at_the_header(i1 %c) {
+  ret i8 1
+}
