@@ -54,7 +54,7 @@ def prove(
     """
     if not (0 < timeout < float("inf") and unroll >= 0):
         raise InputError("`timeout` must be positive, and `unroll` at least 0")
-    if isinstance(source, Specimen):
+    if isinstance(source, Specimen) and source.original:
         source = source.original
     elif source is target and isinstance(source, Function):
         raise InputError(

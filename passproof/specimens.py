@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from typing import Any
 
 from backend.errors import InputError
@@ -11,17 +12,19 @@ from backend.ir.printer import print_module
 from backend.releases import LATEST
 
 
+@dataclass(eq=False, repr=False)
 class Specimen(Function):
     """A function to run a pass on. `str()` gives it as a module of LLVM IR, as it is now."""
 
-    original: str
-    """The module as it was drawn or parsed. As a proof's source, a specimen stands for this."""
-    release: int
+    release: int = LATEST
+    original: str = field(default="", init=False)
+    """The module as it was drawn or parsed, for which it stands as a proof's source. A clone has
+    none, and stands for itself."""
 
     @classmethod
     def of(cls, function: Function, release: int = LATEST) -> Specimen:
-        specimen = cls(function.signature, function.blocks, function.layout, function.triple)
-        specimen.release = release
+        parts = function.signature, function.blocks, function.layout, function.triple
+        specimen = cls(*parts, release)
         specimen.original = str(specimen)
         return specimen
 
@@ -29,7 +32,7 @@ class Specimen(Function):
         return print_module([self], self.release)
 
     def __repr__(self) -> str:
-        return f"parse(r'''\n{self.original}''')"
+        return f"parse(r'''\n{self.original or self}''')"
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         """How Hypothesis shows a failing example: as code to paste into `@example`."""

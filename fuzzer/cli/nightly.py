@@ -39,7 +39,7 @@ def nightly(
     from fuzzer.nightly.config import read_config
     from fuzzer.nightly.ledger import State
     from fuzzer.nightly.run import run_night
-    from fuzzer.reports.night import night_json, night_text, problem_of
+    from fuzzer.reports.night import night_json, night_text
     from fuzzer.reports.night_files import write_reports
 
     given = {"llvm": llvm, "baseline": baseline, "timeout": shared.positive("--timeout", timeout)}
@@ -66,5 +66,5 @@ def nightly(
         raise Exit(ExitStatus.WRONG)
     if errors:
         raise Exit(ExitStatus.BAD_INPUT)
-    if night.interrupted or any(map(problem_of, night.runs)):
+    if night.interrupted or not any(run.summary.tested for run in night.runs):
         raise Exit(ExitStatus.UNDECIDED)

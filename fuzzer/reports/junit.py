@@ -32,7 +32,7 @@ def _campaign_test(run: Run) -> Element:
     seconds = f"{run.summary.seconds:.2f}"
     test = Element("testcase", classname="passproof.campaigns", name=run.name, time=seconds)
     if problem := problem_of(run):
-        SubElement(test, "error", message=problem)
+        SubElement(test, "error" if run.error else "skipped", message=problem)
     SubElement(test, "system-out").text = "\n".join(pass_table(run.summary.tally))
     return test
 

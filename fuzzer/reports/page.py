@@ -119,9 +119,10 @@ def _order(card: Card) -> tuple[object, ...]:
 def _rows(
     verdicts: Verdicts, cards: Mapping[str, list[Card]]
 ) -> list[tuple[str, Counter[Status], list[Card]]]:
-    """The passes with the most findings come first."""
-    names = sorted({**verdicts, **cards}, key=lambda name: -len(cards.get(name, ())))
-    return [(name, verdicts.get(name, Counter()), cards.get(name, [])) for name in names]
+    """The passes with the most findings come first, and then the busiest."""
+    names = {**verdicts, **cards}
+    rows = [(name, verdicts.get(name, Counter()), cards.get(name, [])) for name in names]
+    return sorted(rows, key=lambda row: (-len(row[2]), -row[1].total()))
 
 
 def _check_line(finding: Finding) -> str:

@@ -29,7 +29,7 @@ def test_a_fault_is_found_shrunk_saved_and_replayed():
     assert finding["instructions"] <= 12
     assert sum(each["hits"] for each in ran.json["findings"]) == ran.json["counts"]["refuted"]
     path = Path(finding["path"])
-    assert sorted(os.listdir(path)) == ["after.ll", "before.ll", "case.ll", "finding.json"]
+    assert set(os.listdir(path)) == {"after.ll", "before.ll", "case.ll", "finding.json", "run.json"}
     assert list(ModuleText.read(path / "case.ll").definitions) == ["f"]
     assert json.loads((path / "finding.json").read_text())["seed"] == 1
     assert passproof("replay").status == 1

@@ -9,21 +9,12 @@ from backend.compilers import open_compiler
 from fuzzer.findings import store
 from fuzzer.findings.record import FORMAT, to_record
 from tests.fuzzer.commands import SPLIT, WRAPPING_INDEX, passproof, written
-
-FORMATS = Path(__file__).parent / "formats"
-"""A finding of each format, as it was first saved. None may ever change."""
+from tests.fuzzer.saved import FORMATS, edit
 
 
 @pytest.fixture
 def finding(tmp_path):
     return Path(shutil.copytree(FORMATS / str(FORMAT), tmp_path / "crashes" / "one"))
-
-
-def edit(finding, **changes):
-    record = json.loads((finding / "finding.json").read_text())
-    for key, value in changes.items():
-        record[key] = record[key] | value if isinstance(value, dict) else value
-    (finding / "finding.json").write_text(json.dumps(record))
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))
