@@ -109,6 +109,8 @@ class Behaviour:
     """The local objects that escape or are returned, in that order."""
     compared: list[Term] = field(default_factory=list)
     """The origins of the pointers whose addresses it looks at."""
+    leaks: list[tuple[str, Term]] = field(default_factory=list)
+    """What it may do with a pointer where we cannot follow, and that pointer's origin."""
     destinations: list[str] = field(default_factory=list)
     """The blocks that its `indirectbr`s name."""
     trace: list[tuple[Term, Instruction, Value]] = field(default_factory=list)

@@ -14,7 +14,7 @@ from smt.ir.attributes import object_behind
 from smt.ir.behaviour import Region
 from smt.ir.events import answer, event
 from smt.ir.pointers import doubt_capture, promised_not_to
-from smt.ir.promises import MODES
+from smt.ir.promises import CAPTURES, MODES
 from smt.ir.run import Run
 from smt.memory import origin
 from smt.memory.history import Clobber, Memory, merged, without
@@ -33,7 +33,8 @@ _CHECKED_ELSEWHERE = frozenset(
 )
 
 
-_CAPTURES = ("keep", "keep writable", "return", "share")
+_LIMITS = ("keep", "keep writable", "return", "share")
+"""Promises that limit where a pointer's provenance can go."""
 
 
 @dataclass(frozen=True)
@@ -83,14 +84,18 @@ class UnknownCall:
         everywhere = [*map(self._modes, _PLACES), *[pointer.modes for pointer in self.pointers]]
         return any(mode in modes for modes in everywhere)
 
+    @property
+    def _is_mute(self) -> bool:
+        """Whether it has no way to pass on what it is given."""
+        return self.instruction.type == VOID and not self._may("write")
+
     def _hand_over(self) -> None:
         run = self.run
         if run.state.unwritten and self.pointers:
             raise UnsupportedError("the attribute initializes, with a call that may come first")
         for pointer in self.pointers:
-            deeds = {d for d in _CAPTURES if f"{d} argument {pointer.index}" in self.promises}
-            mute = not self._may("write") and self.instruction.type == VOID
-            if not (mute or "share" in deeds or deeds >= {"keep", "return"}):
+            deeds = {d for d in _LIMITS if f"{d} argument {pointer.index}" in self.promises}
+            if not (self._is_mute or "share" in deeds or deeds >= {"keep", "return"}):
                 run.escape(pointer.value)
                 doubt_capture(run, pointer.value)
                 partly = origin.is_local(pointer.obj) & bool(deeds)
@@ -103,16 +108,18 @@ class UnknownCall:
         run = self.run
         for deed in sorted((self.promises - _CHECKED_ELSEWHERE) | self._inherited()):
             run.require(~does(deed))
+        modes = self._modes("other")
         for number, given in run.state.given.items():
-            for mode in self._modes("other"):
-                if f"{mode} argument {number - 1}" in run.promises:
-                    run.require(~(given & does(f"{mode} what argument {number} points to")))
+            for deed in (*modes, *CAPTURES) if modes else ():
+                if f"{deed} argument {number - 1}" in run.promises:
+                    run.require(~(given & does(f"{deed} escaped argument {number}")))
         for pointer in self.pointers if run.promises else ():
             for mode in pointer.modes:
                 allowed = bv.all_of(kept_promises(run, pointer.value, pointer.obj, mode))
                 run.require(allowed | ~does(f"{mode} argument {pointer.index}"))
-            uncaptured = promised_not_to(run, "keep", pointer.value)
-            run.require(~(uncaptured & does(f"keep argument {pointer.index}")))
+            for deed in () if self._is_mute else CAPTURES:
+                promised = promised_not_to(run, deed, pointer.value)
+                run.require(~(promised & does(f"{deed} argument {pointer.index}")))
 
     def _inherited(self) -> frozenset[str]:
         """The caller's promises, but for those that the callee's own make sure of."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Collection
+from itertools import product
 
 from backend.ir.model import Instruction
 from backend.ir.types import scalar_of
@@ -95,6 +96,8 @@ def compare(run: Run, instruction: Instruction, left: Value, right: Value) -> Va
     def lane(a: Scalar, b: Scalar) -> Scalar:
         if a.origin and b.origin and a.origin is not b.origin:
             run.seen.compared += (a.origin, b.origin)
+            deeds = ["test"] if bv.like(a.bits, 0) in (a.bits, b.bits) else ["test", "compare"]
+            run.seen.leaks += product(deeds, (a.origin, b.origin))
         result = Scalar(bv.compare(instruction.predicate, a.bits, b.bits), a.poison | b.poison)
         if "samesign" in instruction.flags:
             return result.poisoned_if(bv.sign_bit(a.bits) ^ bv.sign_bit(b.bits))

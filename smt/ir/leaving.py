@@ -5,7 +5,7 @@ from __future__ import annotations
 from backend.errors import UnsupportedError
 from smt import terms as bv
 from smt.ir.attributes import constrained
-from smt.ir.pointers import promised_not_to
+from smt.ir.pointers import must_not_leak, promised_not_to
 from smt.ir.run import Run
 from smt.memory import origin
 from smt.memory.history import Plane, Store, merged
@@ -26,7 +26,7 @@ def leave(run: Run, value: Value) -> Value:
     for address, obj in run.kept:
         left = Scalar(address, origin=run.state.memory.read(Plane.ORIGIN, address, obj))
         gone = origin.is_local(obj) | run.state.memory.read(Plane.POISON, address, obj)
-        run.require(gone | ~promised_not_to(run, "keep", left))
+        run.require(gone | ~must_not_leak(run, left))
     for argument in signature.arguments:
         if "returned" in argument.attributes:
             pairs = zip(leaves(value), leaves(run.state.values[argument]), strict=True)

@@ -16,7 +16,8 @@ from smt.ir.aliasing import mark_writes, seen_by, tag_of
 from smt.ir.attributes import is_aligned, is_alive
 from smt.ir.events import volatile_event
 from smt.ir.intrinsics import family_of
-from smt.ir.pointers import promised_not_to
+from smt.ir.pointers import must_not_leak
+from smt.ir.promises import CAPTURES
 from smt.ir.run import Run, semantics
 from smt.memory import origin, typed
 from smt.memory.history import Copy, Memory, Plane, Source, Store, merged
@@ -56,7 +57,8 @@ def store(run: Run, instruction: Instruction, value: Value, pointer: Value) -> V
     for leaf in leaves(value):
         if leaf.origin and origin.is_local(place.obj) is bv.TRUE:
             run.seen.compared.append(leaf.origin)
-        elif promised_not_to(run, "keep", leaf) is not bv.FALSE:
+            run.seen.leaks += [(deed, leaf.origin) for deed in CAPTURES]
+        elif run.promises and must_not_leak(run, leaf) is not bv.FALSE:
             size = run.layout.store_size(type_)
             starts = range(0, size, min(size, run.objects.width // 8))
             run.kept += [(place.address + start, place.obj) for start in starts]

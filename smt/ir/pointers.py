@@ -9,6 +9,7 @@ from backend.ir.model import Instruction
 from backend.ir.types import ArrayType, StructType, Type, VectorType, scalar_of
 from smt import terms as bv
 from smt.ir.attributes import object_behind
+from smt.ir.promises import CAPTURES
 from smt.ir.run import Run, semantics
 from smt.memory import origin
 from smt.terms import Term
@@ -25,6 +26,10 @@ def promised_not_to(run: Run, deed: str, pointer: Scalar) -> Term:
         for index in range(len(run.function.signature.arguments))
         if f"{deed} argument {index}" in run.promises
     )
+
+
+def must_not_leak(run: Run, pointer: Scalar) -> Term:
+    return bv.any_of([promised_not_to(run, deed, pointer) for deed in CAPTURES])
 
 
 def doubt_capture(run: Run, pointer: Scalar) -> None:
@@ -107,6 +112,8 @@ def to_integer(run: Run, instruction: Instruction, value: Value) -> Value:
     def lane(pointer: Scalar) -> Scalar:
         assert pointer.origin
         run.seen.compared.append(pointer.origin)
+        deeds = CAPTURES if exposes else ("compare", "test")
+        run.seen.leaks += [(deed, pointer.origin) for deed in deeds]
         if exposes:
             run.escape(pointer)
             doubt_capture(run, pointer)

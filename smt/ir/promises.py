@@ -15,6 +15,9 @@ from backend.ir.types import PointerType, Type, scalar_of
 
 MODES = ("read", "write")
 
+CAPTURES = ("keep", "keep writable", "compare", "test")
+"""What may be done with a pointer that is out of sight."""
+
 _DEEDS = {
     "nounwind": "unwind",
     "willreturn": "diverge",
@@ -117,7 +120,7 @@ def _forbidden_captures(attributes: Attributes) -> Iterator[str]:
         if "address_is_null" not in parts:
             yield "test"
     if "provenance" not in anywhere:
-        yield "keep"
+        yield from ("keep", "keep writable")
         if "provenance" not in by_return:
             yield "return"
     elif "provenance" not in parts:

@@ -6,7 +6,7 @@ are its own, wherever it lies.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from copy import copy
 from enum import Enum
 from typing import NamedTuple
@@ -345,6 +345,20 @@ class Merge(Memory):
 
 def merged(condition: Term, then: Memory, otherwise: Memory) -> Memory:
     return then if then is otherwise else Merge(condition, then, otherwise)
+
+
+def writes_in(*memories: Memory) -> Iterator[Write]:
+    """Each write in these histories, once."""
+    pending, visited = [*memories], set()
+    while pending:
+        if (memory := pending.pop()) not in visited:
+            visited.add(memory)
+            if isinstance(memory, Merge):
+                pending += (memory.then, memory.otherwise)
+            elif isinstance(memory, Write | Clobber):
+                pending.append(memory.previous)
+            if isinstance(memory, Write):
+                yield memory
 
 
 def without(memory: Memory, skip: Callable[[Write], bool], done: dict[Memory, Memory]) -> Memory:

@@ -14,12 +14,12 @@ from backend.ir.model import Signature
 from backend.ir.types import pointer_leaves
 from smt import terms as bv
 from smt.ir.behaviour import Access, Behaviour, Call, Doubt
-from smt.ir.promises import promises_of
+from smt.ir.promises import CAPTURES, promises_of
 from smt.ir.site import Site
 from smt.memory import origin
-from smt.memory.history import Plane
+from smt.memory.history import Plane, writes_in
 from smt.terms import Term
-from smt.world import World
+from smt.world import MAX_LEAVES, World
 
 
 def doubts_between(world: World, source: Behaviour, target: Behaviour) -> Iterator[Doubt]:
@@ -27,6 +27,8 @@ def doubts_between(world: World, source: Behaviour, target: Behaviour) -> Iterat
     yield from _about_locals(source, target)
     yield from _about_private_globals(world, source)
     yield from _about_integer_loads(world, source, target)
+    if _writes(source) > _writes(target):
+        yield from _about_undef_over_poison(source)
     for load in source.accesses:
         if load.is_invariant:
             yield Doubt(load.guard, "the metadata !invariant.load")
@@ -45,6 +47,9 @@ def _about_calls(source: Behaviour, target: Behaviour) -> Iterator[Doubt]:
     for call in target.calls:
         if not call.promises >= kept.get(call.name, frozenset()):
             yield Doubt(call.guard, "a call that lost an attribute")
+    old, new = _defined_callees(source), _defined_callees(target)
+    if any(old[name] != new[name] for name in old.keys() & new.keys()):
+        yield Doubt(bv.TRUE, "a callee whose attributes were inferred from its body")
     if source.quiet_calls and len(target.calls) > len(source.calls):
         yield Doubt(bv.TRUE, "a call that lost an attribute")
 
@@ -94,10 +99,27 @@ def _about_integer_loads(world: World, source: Behaviour, target: Behaviour) -> 
             yield Doubt(load.guard & bv.any_of(flags), reason)
 
 
+def _about_undef_over_poison(source: Behaviour) -> Iterator[Doubt]:
+    """LLVM drops a write of `undef`, such as a struct's padding, though it may hide poison."""
+    for write in writes_in(source.memory, *[call.memory for call in source.calls]):
+        if write.may_hold_undef and write.size.op == "const":
+            addresses = (write.address + at for at in range(min(write.size.data, MAX_LEAVES)))
+            hidden = bv.any_of(
+                undef & write.previous.read(Plane.POISON, address, write.obj)
+                for address in addresses
+                if (undef := write.read(Plane.UNDEF, address, write.obj)) is not bv.FALSE
+            )
+            yield Doubt(write.guard & hidden, "a dropped write of undef over poison")
+
+
 def _integer_loads(behaviour: Behaviour) -> Iterator[Access]:
     for each in behaviour.accesses:
         if each.instruction.opcode == "load" and not any(pointer_leaves(each.instruction.type)):
             yield each
+
+
+def _writes(behaviour: Behaviour) -> int:
+    return sum(each.writes for each in behaviour.accesses)
 
 
 def _copies(behaviour: Behaviour) -> int:
@@ -112,10 +134,9 @@ def refuse_unchecked_promises(source: Behaviour, target: Behaviour) -> None:
     signatures = (target.function.signature, source.function.signature)
     for promise in promises_of(signatures[0]) - promises_of(signatures[1]):
         deed, _, index = promise.rpartition(" argument ")
-        if deed in ("compare", "test", "keep", "keep writable"):
-            origins = (origin.argument_of(each) for each in target.compared)
+        if deed in CAPTURES:
+            origins = (origin.argument_of(each) for done, each in target.leaks if done == deed)
             unchecked = any(bv.eq(each, int(index) + 1) is not bv.FALSE for each in origins)
-            unchecked |= deed != "keep" and bool(target.calls or target.quiet_calls)
         elif deed in ("alias", "free") or promise == "call back":
             unchecked = bool(target.calls or target.quiet_calls)
         else:
@@ -135,11 +156,26 @@ def _visible(behaviour: Behaviour) -> list[list[Term]]:
     return [[region.obj for region in call.regions if region.obj] for call in behaviour.calls]
 
 
+def _sites(behaviour: Behaviour) -> Iterator[Site]:
+    made = (*[each.instruction for each in behaviour.calls], *behaviour.quiet_calls)
+    return (Site(each) for each in made if each.opcode == "call")
+
+
+def _defined_callees(behaviour: Behaviour) -> dict[str, object]:
+    return {
+        callee.name: (
+            callee.attributes,
+            callee.result_attributes,
+            [a.attributes for a in callee.arguments],
+        )
+        for site in _sites(behaviour)
+        if (callee := site.declared) and "define" in callee.keywords
+    }
+
+
 def _conventions(behaviour: Behaviour) -> dict[object, set[object]]:
     found: dict[object, set[object]] = {}
-    for call in (*[each.instruction for each in behaviour.calls], *behaviour.quiet_calls):
-        if call.opcode == "call":
-            site = Site(call)
-            key = site.name, call.type, *[operand.type for operand in site.operands]
-            found.setdefault(key, set()).add(site.convention())
+    for site in _sites(behaviour):
+        key = site.name, site.instruction.type, *[operand.type for operand in site.operands]
+        found.setdefault(key, set()).add(site.convention())
     return found

@@ -1,6 +1,7 @@
 """Each file in pairs/ holds @src_NAME and @tgt_NAME, under a comment that gives the verdict."""
 
 import re
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -38,3 +39,19 @@ def test_no_function_is_refuted_by_itself(path, name, expected):
 def test_every_source_has_its_expectation():
     folder = Path(__file__).with_name("pairs")
     assert len(CASES) == sum(path.read_text().count(" @src_") for path in folder.glob("*.ll"))
+
+
+def test_what_a_pass_learns_from_a_callees_body_is_no_alarm():
+    module = """
+        define {} i8 @one() {{
+          ret i8 1
+        }}
+        define i8 @f() {{
+          %v = call i8 @one()
+          ret i8 %v
+        }}"""
+    source, target = (
+        ModuleText(textwrap.dedent(module.format(attribute))).definitions["f"].function
+        for attribute in ("", "range(i8 1, 2)")
+    )
+    assert "inferred from its body" in Prover(source, Limits()).check(target).reason

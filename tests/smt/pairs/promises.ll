@@ -2,6 +2,8 @@
 declare ptr @pass(ptr)
 declare void @run()
 declare void @take(i8)
+declare void @borrow(ptr captures(none))
+declare void @compare(ptr captures(address))
 declare i8 @look(ptr) nounwind willreturn memory(argmem: read)
 declare i8 @peek() memory(read)
 declare i8 @llvm.ctpop.i8(i8)
@@ -96,6 +98,46 @@ define i8 @src_write_only_reads_its_own(ptr %p) memory(write) {
 define i8 @tgt_write_only_reads_its_own(ptr %p) memory(write) {
   store i8 1, ptr %p
   ret i8 0
+}
+
+; expect: proved
+define i1 @src_null_test_keeps_nothing(ptr %p) {
+  %c = icmp eq ptr %p, null
+  ret i1 %c
+}
+define i1 @tgt_null_test_keeps_nothing(ptr captures(address_is_null) %p) {
+  %c = icmp eq ptr %p, null
+  ret i1 %c
+}
+
+; expect: unsupported a new attribute
+define i1 @src_null_test_is_a_capture(ptr %p) {
+  %c = icmp eq ptr %p, null
+  ret i1 %c
+}
+define i1 @tgt_null_test_is_a_capture(ptr captures(none) %p) {
+  %c = icmp eq ptr %p, null
+  ret i1 %c
+}
+
+; expect: proved
+define void @src_lent_on(ptr %p) {
+  call void @borrow(ptr %p)
+  ret void
+}
+define void @tgt_lent_on(ptr captures(none) %p) {
+  call void @borrow(ptr %p)
+  ret void
+}
+
+; expect: refuted ub
+define void @src_callee_may_compare(ptr %p) {
+  call void @compare(ptr %p)
+  ret void
+}
+define void @tgt_callee_may_compare(ptr captures(none) %p) {
+  call void @compare(ptr %p)
+  ret void
 }
 
 ; expect: proved

@@ -260,6 +260,25 @@ define void @tgt_copy_as_an_integer(ptr %a, ptr %t) {
   ret void
 }
 
+; expect: unsupported a dropped write of undef
+define void @src_padding_left_out(ptr %p) {
+  store i8 undef, ptr %p
+  ret void
+}
+define void @tgt_padding_left_out(ptr %p) {
+  ret void
+}
+
+; expect: refuted memory
+define void @src_poison_for_padding(ptr %p) {
+  store i8 undef, ptr %p
+  ret void
+}
+define void @tgt_poison_for_padding(ptr %p) {
+  store i8 poison, ptr %p
+  ret void
+}
+
 ; expect: refuted memory
 define void @src_copy_as_a_short_integer(ptr %a, ptr %t) {
   call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %t, i64 8, i1 false)
