@@ -8,9 +8,19 @@ from itertools import count
 from random import Random
 
 from backend.errors import UnsupportedError
+from backend.ir import model
 from backend.ir.layout import DataLayout
 from backend.ir.model import Function, Global, Signature
-from backend.ir.types import VOID, FloatType, IntType, OtherType, PointerType, Type, members_of
+from backend.ir.types import (
+    VOID,
+    FloatType,
+    IntType,
+    OtherType,
+    PointerType,
+    Type,
+    members_of,
+    scalar_of,
+)
 from smt import terms as bv
 from smt.memory import origin
 from smt.memory.history import Memory, Plane
@@ -28,12 +38,26 @@ def scalar_width(type_: Type, layout: DataLayout) -> int:
     if isinstance(type_, IntType | FloatType):
         return type_.width
     if isinstance(type_, PointerType):
-        if type_.space:
+        if type_.space and not _is_ordinary(type_.space, layout):
             raise UnsupportedError(f"address space {type_.space}")
         return layout.pointer_width()
     if isinstance(type_, OtherType) and type_ != VOID:
         raise UnsupportedError(f"the type {type_}")
     return 0
+
+
+def _is_ordinary(space: int, layout: DataLayout) -> bool:
+    """Whether pointers in this address space are numbers like those in the default one."""
+    widths = [(layout.pointer_width(each), layout.index_width(each)) for each in (space, 0)]
+    return widths[0] == widths[1] and space not in layout.non_integral_spaces
+
+
+def _spaces_in(function: Function) -> set[int]:
+    values: list[model.Value] = [*function.signature.arguments]
+    for instruction in function.instructions():
+        values += (instruction, *instruction.operands)
+    types = (v.type for v in values if not isinstance(v.type, IntType) and type(v) is not Signature)
+    return {lane.space for lane in map(scalar_of, types) if isinstance(lane, PointerType)}
 
 
 def value_of(type_: Type, layout: DataLayout, leaf: Callable[[int, int, bool], Scalar]) -> Value:
@@ -63,7 +87,9 @@ class World:
     def __init__(self, source: Function) -> None:
         self.layout = source.layout
         self.signature = source.signature
-        self.objects = Objects(source.layout, null_is_valid=allows_null(source))
+        self.spaces = _spaces_in(source)
+        """The address spaces in use. They share one memory, so any two pointers may alias."""
+        self.objects = Objects(source.layout, allows_null(source), any(self.spaces))
         self.memory = Memory()
         self.arguments = [self._argument(index) for index in range(len(self.signature.arguments))]
         self.globals: dict[str, tuple[Global | Signature, Known]] = {}

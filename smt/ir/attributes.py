@@ -68,7 +68,8 @@ def is_aligned(address: Term, align: int) -> Term:
 
 def is_null(run: Run, pointer: Scalar) -> Term:
     obj = pointer.origin and origin.object_of(pointer.origin)
-    if obj and obj.op == "const" and obj.data and run.objects.spans(obj, pointer.bits) is bv.TRUE:
+    known = obj is not None and obj.op == "const" and obj.data and not run.objects.foreign
+    if obj and known and run.objects.spans(obj, pointer.bits) is bv.TRUE:
         return bv.FALSE
     return bv.eq(pointer.bits, 0)
 

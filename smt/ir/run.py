@@ -122,6 +122,8 @@ class Run:
         guide: Guide | None = None,
     ) -> None:
         """With `flat`, volatile accesses are plain ones, as they are in machine code."""
+        if flat and any(world.spaces):
+            raise UnsupportedError(f"address space {max(world.spaces)}")
         if flat and world.objects.null_is_valid:
             raise UnsupportedError("the attribute null_pointer_is_valid")
         self.function = function

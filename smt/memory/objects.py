@@ -33,9 +33,12 @@ class Known:
 
 
 class Objects:
-    def __init__(self, layout: DataLayout, *, null_is_valid: bool = False) -> None:
-        self.null_is_valid = null_is_valid
-        """Whether an object that is neither a global nor a local may lie at null."""
+    def __init__(
+        self, layout: DataLayout, allows_null: bool = False, foreign: bool = False
+    ) -> None:
+        """With `allows_null` an unknown object may lie at null. In a `foreign` space, any may."""
+        self.null_is_valid = allows_null or foreign
+        self.foreign = foreign
         self.width = layout.pointer_width()
         self.index_width = layout.index_width()
         self.known: dict[int, Known] = {}
@@ -77,6 +80,9 @@ class Objects:
         """The call that frees it, counted from one. Zero means never."""
         return self._property(obj, "freed by", CALL_WIDTH, lambda _: bv.const(0, CALL_WIDTH))
 
+    def may_hold_null(self, obj: Term) -> bool:
+        return self.foreign if obj.op == "const" else self.null_is_valid
+
     def spans(self, obj: Term, address: Term) -> Term:
         """Whether the address is in the object, or just past its end."""
         return bv.ule(address - self.base(obj), self.size(obj))
@@ -106,7 +112,7 @@ class Objects:
             base, size = self.base(obj), self.size(obj)
             low_base, low_size = (bv.trunc(term, self.index_width) for term in (base, size))
             sound = bv.ult(size, 1 << (self.index_width - 1)) & bv.ule(low_size, ~low_base)
-            if not self.null_is_valid or obj.op == "const":
+            if not self.may_hold_null(obj):
                 sound &= bv.ne(base, 0)
             yield bv.ite(bv.eq(obj, 0), bv.eq(base, 0) & bv.eq(size, 0), sound)
             if obj in self._bases:

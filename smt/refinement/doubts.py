@@ -32,6 +32,8 @@ def doubts_between(world: World, source: Behaviour, target: Behaviour) -> Iterat
     for load in source.accesses:
         if load.is_invariant:
             yield Doubt(load.guard, "the metadata !invariant.load")
+    if len(world.spaces) > 1:
+        yield Doubt(bv.TRUE, "pointers in several address spaces")
     if source.destinations != target.destinations:
         yield Doubt(bv.TRUE, "a change to the destinations of an indirectbr")
 

@@ -75,3 +75,47 @@ define i1 @src_no_global_at_null() null_pointer_is_valid {
 define i1 @tgt_no_global_at_null() null_pointer_is_valid {
   ret i1 false
 }
+
+; expect: refuted value
+define i1 @src_other_space_has_no_null(ptr addrspace(1) %p) {
+  %v = load i8, ptr addrspace(1) %p
+  %c = icmp eq ptr addrspace(1) %p, null
+  ret i1 %c
+}
+define i1 @tgt_other_space_has_no_null(ptr addrspace(1) %p) {
+  %v = load i8, ptr addrspace(1) %p
+  ret i1 false
+}
+
+; expect: proved
+define ptr addrspace(1) @src_offset_in_another_space(ptr addrspace(1) %p) {
+  %q = getelementptr inbounds i32, ptr addrspace(1) %p, i64 1
+  ret ptr addrspace(1) %q
+}
+define ptr addrspace(1) @tgt_offset_in_another_space(ptr addrspace(1) %p) {
+  %q = getelementptr  i8, ptr addrspace(1) %p, i64 4
+  ret ptr addrspace(1) %q
+}
+
+; expect: refuted poison
+define ptr addrspace(1) @src_bounds_in_another_space(ptr addrspace(1) %p) {
+  %q = getelementptr  i32, ptr addrspace(1) %p, i64 1
+  ret ptr addrspace(1) %q
+}
+define ptr addrspace(1) @tgt_bounds_in_another_space(ptr addrspace(1) %p) {
+  %q = getelementptr inbounds i8, ptr addrspace(1) %p, i64 4
+  ret ptr addrspace(1) %q
+}
+
+; expect: unsupported pointers in several
+define i8 @src_two_spaces(ptr addrspace(1) %p, ptr %r) {
+  store i8 1, ptr addrspace(1) %p
+  store i8 2, ptr %r
+  %v = load i8, ptr addrspace(1) %p
+  ret i8 %v
+}
+define i8 @tgt_two_spaces(ptr addrspace(1) %p, ptr %r) {
+  store i8 1, ptr addrspace(1) %p
+  store i8 2, ptr %r
+  ret i8 1
+}
