@@ -86,6 +86,9 @@ class LlvmCompiler:
         return test.traces([each.text for each in self.passes])
 
     def mir_before(self, source: Listing, pass_name: str, occurrence: int = 0) -> str:
+        if isinstance(self.tools, Bundled):
+            raise InputError("the bundled LLVM writes no .mir files: name a release with --llvm")
+
         def work(driver: Driver) -> str:
             generator = CodeGenerator(driver, self.options)
             function = driver.module.definitions[source.name]
@@ -98,6 +101,10 @@ class LlvmCompiler:
         common = [f"-mtriple={driver.module.triple}", *driver.reading, *driver.arguments]
         if self.passes is None:
             generator = CodeGenerator(driver, self.options)
+            if pass_name is None and generator.prelude:
+                raise InputError(
+                    f"no one command splits GEPs and compiles for {driver.module.triple}"
+                )
             if pass_name is None:
                 return ["llc", *common, *generator.arguments]
             for step in llc_steps(driver, generator.arguments):

@@ -8,6 +8,7 @@ from pathlib import Path
 from backend.compiler import Compiler, MachineTester, Trace
 from backend.compilers import read_module
 from backend.errors import InputError
+from backend.ir.limits import MAX_FILE_BYTES
 from backend.ir.listing import ModuleText
 from fuzzer.checking.examine import Outcome, Setup, compile_module, compile_with
 from fuzzer.checking.tasks import Task
@@ -18,13 +19,16 @@ SHARES = 8
 
 
 def file_tasks(path: Path, setup: Setup) -> list[Task]:
-    if path.suffix == ".mir":
+    if path.suffix.lower() == ".mir":
         return [_machine_task(path, setup)]
     return module_tasks(read_module(path), setup)
 
 
 def _machine_task(path: Path, setup: Setup) -> Task:
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
+    text = "".join(f"{line.rstrip()}\n" for line in lines)  # Its documents are cut at exact lines.
 
     def run_passes(compiler: Compiler) -> list[Trace]:
         if not isinstance(compiler, MachineTester):

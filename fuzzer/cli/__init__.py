@@ -21,7 +21,10 @@ def main() -> None:
     gc.set_threshold(200_000)  # Collecting while modules load only slows the start.
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name may be any bytes.
-    status = run(sys.argv[1:])
+    try:
+        status = run(sys.argv[1:])
+    except KeyboardInterrupt:  # Before any work has begun. Later, Ctrl-C gives a summary.
+        status = 130
     gc.freeze()  # Nor is a last collection any use.
     sys.exit(status)
 

@@ -23,7 +23,7 @@ def export(
     jobs: Jobs = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write a finding as LLVM tests, a pair for Alive2 and a draft bug report.
+    """Write a finding as lit tests, an Alive2 pair and a bug report.
 
     The finding is replayed for it, on its own compiler or the one that you name.
     """

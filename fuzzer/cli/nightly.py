@@ -32,7 +32,7 @@ def nightly(
     cluster: shared.Cluster = None,
     as_json: shared.AsJson = False,
 ) -> None:
-    """Run the campaigns of passproof.toml, and fail only on new findings.
+    """Run passproof.toml's campaigns, and fail on new findings.
 
     The saved findings are replayed first. An option replaces what the file says.
     """

@@ -51,7 +51,8 @@ def bundle_of(path: Path, overrides: Overrides, jobs: int | None) -> Bundle:
         bundle.files["test.ll"] = lit.passproof_test(trial, arguments)
         command = shlex.join(["passproof", "check", "case.ll", *arguments])
     pass_name = blame.step.pass_name if blame else finding.pass_name
-    if setup.options.passes is None and setup.options.llvm:
+    in_ir = blame and blame.step.verdict.kind and not blame.machine
+    if setup.options.llvm and setup.options.passes is None and not in_ir:
         bundle.add("test.mir", lambda: lit.machine_test(trial, pass_name))
     if trial.blame is None:
         bundle.omitted["report.md"] = f"{today.compiler.title} gets the case right"

@@ -26,7 +26,9 @@ def command_of(trial: Trial) -> list[str]:
     command, blame = trial.tester.command_line(), trial.blame
     if trial.setup.options.passes is None:
         command += [_VERIFY] * (_VERIFY not in command)
-        if blame and blame.latent and blame.step.pass_name == SELECTION:
+        if trial.setup.compiler.identity.kind == "bundled":
+            command.append("-asm-verbose=false")  # So that llc prints what the library does.
+        elif blame and blame.latent and blame.step.pass_name == SELECTION:
             command.append("-stop-after=finalize-isel")
     return command
 

@@ -12,7 +12,7 @@ from backend.ir.listing import Listing, ModuleText
 from backend.llvm.pipeline import SPLIT_GEPS
 from fuzzer.checking.examine import Outcome, Setup, compile_module
 from fuzzer.checking.tasks import Task, run_tasks
-from fuzzer.findings.finding import FUNCTION, fails_alike
+from fuzzer.findings.finding import FUNCTION, same_pass_fails
 from fuzzer.judge import Blame
 
 
@@ -53,7 +53,7 @@ class Trial:
         for setup, text in self._narrower() if self.blame else ():
             with suppress(InputError):
                 trial = Trial.of(setup, ModuleText(text), jobs)
-                if self.blame and fails_alike(trial.outcome, self.blame):
+                if self.blame and same_pass_fails(trial.outcome, self.blame):
                     return trial
         return self
 

@@ -55,6 +55,15 @@ def fails_alike(outcome: Outcome, blame: Blame) -> bool:
     return symptom_of(own) == symptom_of(blame) and Standing.of(own) >= Standing.of(blame)
 
 
+def same_pass_fails(outcome: Outcome, blame: Blame) -> bool:
+    """Whether the same pass crashes again, or miscompiles again in whatever way."""
+    own = outcome.result.blame
+    if not (outcome.fails and own):
+        return False
+    same_status = own.step.verdict.status is blame.step.verdict.status
+    return same_status and own.step.pass_name == blame.step.pass_name
+
+
 @dataclass(frozen=True)
 class Finding:
     case: str

@@ -13,7 +13,7 @@ from backend.compilers import installed_releases, open_compiler
 from backend.releases import LATEST
 from fuzzer.checking.examine import RIGHT, Outcome
 from fuzzer.checking.tasks import Task
-from fuzzer.findings.finding import Finding
+from fuzzer.findings.finding import Finding, same_pass_fails
 from fuzzer.findings.replay import Overrides, replay_task
 
 
@@ -42,10 +42,8 @@ def tasks_on(builds: Iterable[Build], path: Path, overrides: Overrides) -> list[
 
 def state_of(outcome: Outcome, finding: Finding) -> str:
     """`wrong`, `right`, `undecided`, or `other` if it fails in a way that may be another bug."""
-    if outcome.fails and (blame := outcome.result.blame):
-        crashes = {each.step.verdict.kind is None for each in (blame, finding.blame)}
-        alike = blame.step.pass_name == finding.pass_name and len(crashes) == 1
-        return "wrong" if alike else "other"
+    if outcome.fails:
+        return "wrong" if same_pass_fails(outcome, finding.blame) else "other"
     return "right" if outcome.result.status in RIGHT else "undecided"
 
 

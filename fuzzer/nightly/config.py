@@ -43,7 +43,7 @@ Rule = tuple[str, Callable[[Any], bool]]
 
 
 def _is_text(value: object) -> bool:
-    return isinstance(value, str) and value.isprintable() and bool(value.strip())
+    return isinstance(value, str) and bool(value.strip()) and min(value) >= " "
 
 
 def _is_list(value: object) -> bool:
@@ -59,7 +59,7 @@ def _whole(least: int, most: int) -> Rule:
     return words, lambda value: type(value) is int and least <= value <= most
 
 
-_TEXT: Rule = "a string", _is_text
+_TEXT: Rule = "a string of one line", _is_text
 _POSITIVE: Rule = "a positive number", lambda value: type(value) in (int, float) and 0 < value < 1e9
 _BUILD: Rule = 'a release, a folder or "bundled"', lambda v: type(v) is int or _is_text(v)
 _CAMPAIGN_KEYS: dict[str, Rule] = {

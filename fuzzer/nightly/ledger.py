@@ -101,6 +101,8 @@ def family_of(kind: str) -> str:
 
 
 def _repeats(finding: Finding, earlier: Finding) -> bool:
+    if finding.pass_name != earlier.pass_name:
+        return False
     with suppress(InputError, UnsupportedError, KeyError):  # A damaged case explains nothing.
         if finding.shrunk:
             alike = same_cause(earlier, finding)
@@ -114,7 +116,7 @@ def _outlined(finding: Finding) -> Finding:
     return replace(finding, outline=finding.outline or outline_of(finding.parse()))
 
 
-def _home(finding: Finding) -> tuple[str, str, str]:
+def _home(finding: Finding) -> tuple[str, str]:
     """Where the bug lives. Each target has machine passes of its own, under the same names."""
     machine = finding.parse().triple.partition("-")[0] if finding.blame.machine else ""
-    return family_of(finding.compiler.kind), finding.pass_name, machine
+    return family_of(finding.compiler.kind), machine

@@ -79,6 +79,10 @@ def test_a_mir_file(llvm22, tmp_path):
     ran = passproof(*arguments, "--llvm", llvm22, "--json")
     assert ran.json["passes"]["register-coalescer"]["proved"] == 1
     assert passproof(*arguments[:2]).status == 2
+    untidy = "\ufeff" + (tmp_path / "a.mir").read_text().replace("\n", "  \r\n").rstrip()
+    path = written(tmp_path, untidy, "AN EDITED.MIR")
+    again = passproof("check", path, *arguments[2:], "--llvm", llvm22, "--json")
+    assert again.json["passes"] == ran.json["passes"]
 
 
 def test_what_the_baseline_gets_wrong_too_does_not_fail(llvm22, tmp_path):

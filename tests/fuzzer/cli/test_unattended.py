@@ -110,3 +110,9 @@ def test_a_folder_that_cannot_be_written_prints_the_finding(tmp_path):
     assert ran.status == 1
     assert "cannot save" in ran.err
     assert "The case:" in ran.out
+
+
+def test_ctrl_c_during_start_up_prints_no_traceback():
+    prelude = "import signal, typer\ntyper.Typer = lambda **_: signal.raise_signal(signal.SIGINT)"
+    with started("fuzz", prelude=prelude) as process:
+        assert (process.communicate(timeout=30), process.returncode) == (("", ""), 130)

@@ -79,6 +79,18 @@ def test_a_machine_finding_gives_a_mir_file_that_shows_it(export, tmp_path, llvm
     assert "-run-pass=peephole-opt" in files["test.mir"].read_text()
 
 
+def test_gep_splitting_before_the_code_generator_is_in_the_run_line(export, tmp_path, llvm22):
+    compiler = "--llvm", llvm22, "--split-geps", "--target", "x86_64"
+    test = export(reduced(tmp_path, NARROW_INDEX, *compiler))["test.ll"]
+    assert f"-passes={SPLIT} " in test.read_text()
+    assert passes(test, llvm22)
+
+
+def test_a_finding_of_the_bundled_llvm_runs_on_an_installed_one(export, tmp_path, llvm22):
+    files = export(reduced(tmp_path, ADDED_ZERO, "--llvm", "bundled", "--target", "x86_64"))
+    assert passes(files["test.ll"], llvm22)
+
+
 def test_a_build_that_is_right_gives_a_regression_test(export, tmp_path, llvm22):
     files = export(copied(tmp_path), "--llvm", llvm22)
     assert set(files) == {"test.ll"}
