@@ -126,6 +126,10 @@ class UnknownCall:
         needless = {"recurse"} if "call back" in self.promises else set()
         if not self._may("read") and not self._may("write"):
             needless.add("synchronise")
+        written = (each.obj for each in self.pointers if "write" in each.modes)
+        on_stack = all(origin.is_local(obj) is bv.TRUE for obj in written)
+        if on_stack and all(f"write {place}" in self.promises for place in _PLACES):
+            needless.add("free")
         return self.run.promises & _INHERITED - needless
 
     def _readable(self) -> Memory:

@@ -13,6 +13,7 @@ from smt import terms as bv
 from smt.ir import library
 from smt.ir.access import access
 from smt.ir.attributes import ALIASING, annotated, constrained, is_aligned, is_dereferenceable
+from smt.ir.behaviour import Access
 from smt.ir.callees import UnknownCall
 from smt.ir.constants import constant_value
 from smt.ir.events import event
@@ -27,12 +28,15 @@ def call(run: Run, instruction: Instruction, operands: list[Value]) -> Value:
     """`operands` are the arguments, then the callee if it is not a named function."""
     site = Site(instruction, run.function.signature.attributes)
     arguments = [_passed(run, site, index, operands[index]) for index in range(len(site.operands))]
+    earlier = len(run.seen.accesses)
     if site.is_intrinsic:
         result = apply_semantics(run, instruction, arguments, f"llvm.{family_of(instruction)}")
     else:
         _check_supported(site)
         known = _library_call(run, site, arguments) if site.is_library and not run.flat else None
         result = _unknown_call(run, site, arguments, operands) if known is None else known
+    for made in run.seen.accesses[earlier:]:
+        _check_allowed(run, site, arguments, made)
     for attributes in site.attributes:
         run.require(bv.const("noreturn" not in attributes, 1))
         if "allocsize" in attributes:
@@ -48,7 +52,10 @@ def assume_bundle(run: Run, name: str, operands: list[Value]) -> None:
         return
     if name not in ("nonnull", "noundef", "align", "dereferenceable"):
         raise UnsupportedError(f'the operand bundle "{name}"')
-    subject, *details = (run.settled(leaf) for leaf in leaves(operands))
+    settled = [run.settled(leaf) for leaf in leaves(operands)]
+    if name == "noundef":
+        return
+    subject, *details = settled
     numbers = [bv.sext(detail.bits, subject.bits.width) for detail in details]
     if name == "nonnull":
         run.require(bv.ne(subject.bits, 0))
@@ -75,6 +82,18 @@ def _check_supported(site: Site) -> None:
         raise UnsupportedError(f"!{min(kinds)} on a call")
     if not site.fits_callee():
         raise UnsupportedError("a call that does not fit its callee's type or convention")
+
+
+def _check_allowed(run: Run, site: Site, arguments: list[Value], made: Access) -> None:
+    """A call whose meaning we know must still keep to its attributes."""
+    mode, promises = "write" if made.writes else "read", site.promises()
+    forbidden = [
+        f"{mode} argument {index}" in promises
+        for index, each in enumerate(arguments)
+        if isinstance(each, Scalar) and each.bits is made.pointer.bits
+    ]
+    if forbidden and all(forbidden):
+        run.require(~made.guard)
 
 
 def _under_all(run: Run, value: Value, sets: list[Attributes]) -> Value:

@@ -21,7 +21,8 @@ def leave(run: Run, value: Value) -> Value:
     value = constrained(run, value, signature.result_attributes)
     run.require(bv.const("return" not in run.promises, 1))
     for leaf in leaves(value):
-        run.require(leaf.poison | ~promised_not_to(run, "return", leaf))
+        for deed in ("return", "reveal") if run.promises else ():
+            run.require(leaf.poison | ~promised_not_to(run, deed, leaf))
         run.seen.exposed |= dict.fromkeys(run.locals_behind(leaf))
     for address, obj in run.kept:
         left = Scalar(address, origin=run.state.memory.read(Plane.ORIGIN, address, obj))

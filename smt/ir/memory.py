@@ -58,7 +58,8 @@ def store(run: Run, instruction: Instruction, value: Value, pointer: Value) -> V
         if leaf.origin and origin.is_local(place.obj) is bv.TRUE:
             run.seen.compared.append(leaf.origin)
             run.seen.leaks += [(deed, leaf.origin) for deed in CAPTURES]
-        elif run.promises and must_not_leak(run, leaf) is not bv.FALSE:
+        elif leaf.origin and run.promises and must_not_leak(run, leaf) is not bv.FALSE:
+            run.seen.leaks.append(("read back", leaf.origin))
             size = run.layout.store_size(type_)
             starts = range(0, size, min(size, run.objects.width // 8))
             run.kept += [(place.address + start, place.obj) for start in starts]

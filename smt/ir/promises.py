@@ -110,7 +110,10 @@ def _forbidden_accesses(text: str) -> Iterator[str]:
 
 
 def _forbidden_captures(attributes: Attributes) -> Iterator[str]:
-    """To `keep` or `return` a pointer, to `compare` its address, or to `test` it for null."""
+    """To `keep` or `return` a pointer, to `compare` its address, or to `test` it for null.
+
+    To `reveal` it is to return its address.
+    """
     if "nocapture" not in attributes and "captures" not in attributes:
         return
     anywhere, _, by_return = str(attributes.get("captures", "")).partition("ret:")
@@ -119,6 +122,8 @@ def _forbidden_captures(attributes: Attributes) -> Iterator[str]:
         yield "compare"
         if "address_is_null" not in parts:
             yield "test"
+        if "address" not in re.findall(r"\w+", by_return):
+            yield "reveal"
     if "provenance" not in anywhere:
         yield from ("keep", "keep writable")
         if "provenance" not in by_return:

@@ -137,8 +137,11 @@ def refuse_unchecked_promises(source: Behaviour, target: Behaviour) -> None:
     for promise in promises_of(signatures[0]) - promises_of(signatures[1]):
         deed, _, index = promise.rpartition(" argument ")
         if deed in CAPTURES:
-            origins = (origin.argument_of(each) for done, each in target.leaks if done == deed)
+            ways = (deed, "read back") if any(not a.writes for a in target.accesses) else (deed,)
+            origins = (origin.argument_of(each) for way, each in target.leaks if way in ways)
             unchecked = any(bv.eq(each, int(index) + 1) is not bv.FALSE for each in origins)
+        elif promise.endswith("inaccessible"):
+            unchecked = any("volatile" in each.instruction.flags for each in target.calls)
         elif deed in ("alias", "free") or promise == "call back":
             unchecked = bool(target.calls or target.quiet_calls)
         else:

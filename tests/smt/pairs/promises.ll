@@ -2,6 +2,9 @@
 declare ptr @pass(ptr)
 declare void @run()
 declare void @take(i8)
+declare void @fill(ptr) memory(argmem: write)
+declare void @llvm.assume(i1)
+declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 declare void @borrow(ptr captures(none))
 declare void @compare(ptr captures(address))
 declare i8 @look(ptr) nounwind willreturn memory(argmem: read)
@@ -137,6 +140,77 @@ define void @src_callee_may_compare(ptr %p) {
 }
 define void @tgt_callee_may_compare(ptr captures(none) %p) {
   call void @compare(ptr %p)
+  ret void
+}
+
+; expect: refuted ub
+define void @src_readonly_memset(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 2, i1 false)
+  ret void
+}
+define void @tgt_readonly_memset(ptr %p) {
+  call void @llvm.memset.p0.i64(ptr readonly %p, i8 0, i64 2, i1 false)
+  ret void
+}
+
+; expect: unsupported a new attribute
+define void @src_volatile_has_hidden_effects(ptr %p) {
+  %v = load volatile i8, ptr %p
+  ret void
+}
+define void @tgt_volatile_has_hidden_effects(ptr %p) memory(argmem: readwrite) {
+  %v = load volatile i8, ptr %p
+  ret void
+}
+
+; expect: unsupported a new attribute
+define i8 @src_address_read_back(ptr %p) {
+  store ptr %p, ptr @g
+  %n = load i8, ptr @g
+  store ptr null, ptr @g
+  ret i8 %n
+}
+define i8 @tgt_address_read_back(ptr captures(none) %p) {
+  store ptr %p, ptr @g
+  %n = load i8, ptr @g
+  store ptr null, ptr @g
+  ret i8 %n
+}
+
+; expect: refuted ub
+define ptr @src_address_returned(ptr %p) {
+  ret ptr %p
+}
+define ptr @tgt_address_returned(ptr captures(provenance) %p) {
+  ret ptr %p
+}
+
+; expect: proved
+define ptr @src_capture_by_return(ptr %p) {
+  ret ptr %p
+}
+define ptr @tgt_capture_by_return(ptr captures(ret: address, provenance) %p) {
+  ret ptr %p
+}
+
+; expect: proved
+define void @src_stack_is_never_freed() {
+  %a = alloca i8
+  call void @fill(ptr %a)
+  ret void
+}
+define void @tgt_stack_is_never_freed() memory(none) {
+  %a = alloca i8
+  call void @fill(ptr %a)
+  ret void
+}
+
+; expect: proved
+define void @src_nothing_is_well_defined() {
+  ret void
+}
+define void @tgt_nothing_is_well_defined() {
+  call void @llvm.assume(i1 true) ["noundef"({} undef)]
   ret void
 }
 
