@@ -124,12 +124,10 @@ class UnknownCall:
     def _inherited(self) -> frozenset[str]:
         """The caller's promises, but for those that the callee's own make sure of."""
         needless = {"recurse"} if "call back" in self.promises else set()
-        if not self._may("read") and not self._may("write"):
-            needless.add("synchronise")
-        written = (each.obj for each in self.pointers if "write" in each.modes)
-        on_stack = all(origin.is_local(obj) is bv.TRUE for obj in written)
-        if on_stack and all(f"write {place}" in self.promises for place in _PLACES):
-            needless.add("free")
+        outside = [p.modes for p in self.pointers if origin.is_local(p.obj) is not bv.TRUE]
+        modes = {mode for each in (*outside, *map(self._modes, _PLACES)) for mode in each}
+        if "write" not in modes:
+            needless |= {"free"} if modes else {"free", "synchronise"}
         return self.run.promises & _INHERITED - needless
 
     def _readable(self) -> Memory:

@@ -199,7 +199,7 @@ define void @src_stack_is_never_freed() {
   call void @fill(ptr %a)
   ret void
 }
-define void @tgt_stack_is_never_freed() memory(none) {
+define void @tgt_stack_is_never_freed() nosync memory(none) {
   %a = alloca i8
   call void @fill(ptr %a)
   ret void
