@@ -153,8 +153,10 @@ class _Comparison:
             if region.obj:
                 alive = [_is_live(region.obj, call.live) for call in (old, new)]
                 region = replace(region, condition=region.condition & alive[0])
-                words = _says(f"an object is alive at {title}", "its lifetime has ended")
-                yield Obligation(Kind.UB, self.premise & when & region.condition, alive[1], words)
+                if alive[1] not in (alive[0], bv.TRUE):
+                    words = _says(f"an object is alive at {title}", "its lifetime has ended")
+                    premise = self.premise & when & region.condition
+                    yield Obligation(Kind.UB, premise, alive[1], words)
             yield self.memory.obligation(when, region, old.memory, new.memory, f"at {title}")
 
     def _values(
