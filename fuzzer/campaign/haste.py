@@ -11,6 +11,8 @@ from smt.verdict import Status
 FIRST_TIMEOUT = 0.25
 RETRY_SHARE = 0.2
 """How much of a worker's CPU time may go into second tries, with the full budget."""
+FRUITLESS_FACTOR = 8
+"""A second try that decides nothing counts this many times, since the next is likely no better."""
 
 _retry_seconds = 0.0
 
@@ -23,7 +25,8 @@ def hasty_outcome(compiled: Compiled) -> Outcome:
     affordable = _retry_seconds + timeout <= RETRY_SHARE * started
     if _is_doubtful_failure(outcome) or (affordable and outcome.result.status is Status.UNKNOWN):
         outcome = compiled.outcome()
-        _retry_seconds += time.process_time() - started
+        fruitless = outcome.result.status is Status.UNKNOWN
+        _retry_seconds += (time.process_time() - started) * (FRUITLESS_FACTOR if fruitless else 1)
     return outcome
 
 

@@ -13,7 +13,7 @@ from fuzzer.campaign.minimize import compile_functions, minimize, rough_finding
 from fuzzer.checking.examine import Compiled, Outcome, Setup
 from fuzzer.findings.finding import Finding
 from fuzzer.shrinking import size_of
-from fuzzer.strategies import Recipe, draw_batch, patterns_of
+from fuzzer.strategies import Recipe, burden_of, draw_batch, patterns_of
 from fuzzer.workers.process import watchdog
 
 DRAW_SECONDS = 120
@@ -26,6 +26,7 @@ class Drawn:
     digests: list[bytes]
     sizes: list[int]
     patterns: list[set[int]]
+    burdens: list[float]
     differing: list[int]
     """The cases on which the baseline's output is another."""
     functions: list[Function]
@@ -75,6 +76,7 @@ class Batch:
             [hashlib.blake2b(body.encode(), digest_size=12).digest() for body in bodies],
             [size_of(function) for function in functions],
             [patterns_of(each.trace) for each in compiled],
+            [burden_of(function) for function in functions],
             [index for index, each in enumerate(compiled) if each.differs],
             functions if self.send_functions else [],
         )

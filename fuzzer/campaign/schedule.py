@@ -28,7 +28,7 @@ class Schedule:
         self._swarm = Swarm(replace(recipe, release=plan.setup.release), plan.seed)
         self._plan = plan
         self._issued = self._observed = 0
-        self._feedback: dict[int, tuple[Recipe, int, list[set[int]], list[int]]] = {}
+        self._feedback: dict[int, tuple[Recipe, int, list[set[int]], list[float], list[int]]] = {}
 
     @property
     def exhausted(self) -> bool:
@@ -52,8 +52,8 @@ class Schedule:
 
     def report(self, batch: Batch, drawn: Drawn | None) -> None:
         """Only what the compiler showed steers the run: a verdict can depend on the clock."""
-        patterns, wanted = (drawn.patterns, drawn.differing) if drawn else ([], [])
-        self._feedback[batch.number] = batch.recipe, batch.seed, patterns, wanted
+        shown = (drawn.patterns, drawn.burdens, drawn.differing) if drawn else ([], [], [])
+        self._feedback[batch.number] = batch.recipe, batch.seed, *shown
 
 
 def draw_cases(plan: Plan) -> list[Function]:

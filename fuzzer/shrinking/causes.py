@@ -14,6 +14,8 @@ from backend.ir.model import Argument, Constant, Filler, Function, Instruction, 
 from backend.ir.types import IntType, VectorType
 
 _KEEPING_LIVE = ("ret", "store", "call", "unreachable")
+_EXTENSIONS = ("zext", "sext")
+_BINARY = ("add", "sub", "mul", "and", "or", "xor", "shl", "lshr", "ashr")
 _SUMS = {"sub": ("add",), "or disjoint": ("add", "add nsw", "add nuw")}
 """Operations that reduction turns into an add wherever the bug allows it."""
 
@@ -49,11 +51,25 @@ def _notable(value: Value) -> Iterator[str]:
         yield "vector"
 
 
+def _takes_undef(value: Value) -> bool:
+    return (
+        isinstance(value, Instruction)
+        and value.opcode in _BINARY
+        and any(isinstance(operand, Filler) for operand in value.operands)
+    )
+
+
 def cause_of(function: Function) -> str:
-    """What a shrunk case is made of, such as `add nsw, getelementptr, sext, trunc`."""
+    """What a shrunk case is made of, such as `add nsw, getelementptr, sext, trunc`.
+
+    A pass that mistreats `undef` does so under whichever operation and extension let it through.
+    """
     parts = set()
     for node in _core(function):
-        parts.add(" ".join([_operation(node), *sorted(node.flags)]))
+        if node.opcode in _EXTENSIONS and _takes_undef(node.operands[0]):
+            parts.add("extension")
+        elif not _takes_undef(node):
+            parts.add(" ".join([_operation(node), *sorted(node.flags)]))
         for operand in node.operands:
             parts.update(_notable(operand))
             if _is_narrow_index(operand, node, function):

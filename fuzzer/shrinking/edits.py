@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import pairwise, product
 
 from backend.ir import edit
 from backend.ir.model import Argument, Constant, Function, Global, Instruction, Value
@@ -38,6 +38,11 @@ def _cut(node: Instruction) -> Argument | None:
 def _with_operand(node: Instruction, position: int, value: Value) -> Edit:
     operands = [*node.operands[:position], value, *node.operands[position + 1 :]]
     return {node: replace(node, operands=operands)}
+
+
+def _store(function: Function, value: Value) -> Instruction:
+    output = Argument(PTR, edit.FreshNames(function)("p0"))
+    return Instruction("store", VOID, [value, output], align=1)
 
 
 def _slices(function: Function) -> Iterator[Edit]:
@@ -89,10 +94,23 @@ def _exposures(function: Function) -> Iterator[Edit]:
         for position, node in enumerate(body):
             inner = [operand for operand in node.operands if isinstance(operand, Instruction)]
             if len(inner) == 2 and node.opcode != "phi":
-                output = Argument(PTR, edit.FreshNames(function)("p0"))
                 yield dict.fromkeys(body[position:]) | {
-                    node: Instruction("store", VOID, [inner[0], output], align=1),
+                    node: _store(function, inner[0]),
                     last: Instruction("ret", VOID, [inner[1]]),
+                }
+
+
+def _early_exits(function: Function) -> Iterator[Edit]:
+    """Store an inner value and leave, where returning it would upset the other returns."""
+    result = function.signature.result
+    leave = Instruction("ret", VOID, [] if result == VOID else [zero(result)])
+    for block in function.blocks if len(function.blocks) > 1 else ():
+        *body, last = block.instructions
+        for position, (node, following) in enumerate(pairwise(body), 1):
+            if node.type != VOID and following.opcode != "phi":
+                yield dict.fromkeys(body[position:]) | {
+                    following: _store(function, node),
+                    last: leave,
                 }
 
 
@@ -229,6 +247,7 @@ FAMILIES: tuple[Callable[[Function], Iterator[Edit]], ...] = (
     _flags,  # Early: with fewer flags, a later edit slides less often into another bug.
     _removals,
     _shortcuts,
+    _early_exits,
     _addresses,
     _opcodes,
     _signature,

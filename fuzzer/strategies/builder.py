@@ -29,7 +29,7 @@ Method = Callable[Concatenate["Builder", P], T]
 
 _MOST_INTEGER_ARGUMENTS = 4
 _MOST_POINTER_ARGUMENTS = 2
-_ODD_WIDTHS = (24, 3, 2, 5, 7, 11, 12, 17, 31, 33, 48, 63)
+ODD_WIDTHS = (24, 3, 2, 5, 7, 11, 12, 17, 31, 33, 48, 63)
 _WRAP = (("nsw", ""), ("nuw", ""))
 _FLAGS: dict[str, tuple[tuple[str, str], ...]] = {
     **dict.fromkeys(("add", "sub", "mul", "shl"), _WRAP),
@@ -81,6 +81,8 @@ class Builder:
         self.visible: list[Value] = []
         """The instructions that dominate the end of the current block, oldest first."""
         self.unused: set[Value] = set()
+        self.shared: set[Value] = set()
+        """Values that still count as unused after their next use, and so get two users."""
         self.exits: list[tuple[Block, list[Value]]] = []
         """Blocks that return early, with what they see. They wait for the result's type."""
         self.numbers: list[int] = []
@@ -93,7 +95,7 @@ class Builder:
     def _palette(self) -> list[IntType]:
         types = [type_ for type_ in (I32, I64, I8, I16, I1, IntType(128)) if self.on(str(type_))]
         if self.on("odd-widths"):
-            types += [IntType(self.dice.choice(_ODD_WIDTHS))] * max(len(types), 1)
+            types += [IntType(self.dice.choice(ODD_WIDTHS))] * max(len(types), 1)
         return types or [I32]
 
     def on(self, trait: str) -> bool:
@@ -120,15 +122,30 @@ class Builder:
             self.dice = Dice(step)
             if self.dice.chance(0.9) and self._menu:
                 shape = self.dice.choice(self._menu)
-                shape.build(self, self._subject(shape))
+                subject, afterwards = self._subject(shape), self.dice.split(4)
+                shape.build(self, subject)
+                self.dice = afterwards
+                self._frame_result()
         self.dice = outer
 
-    @_reads(8)
+    def _frame_result(self) -> None:
+        """Any shape is also seen under an extension, and with a second user."""
+        result = self.visible[-1] if self.visible else None
+        if result and result in self.unused:
+            if self.sometimes("shared-results", 0.25):
+                self.shared.add(result)
+            narrow = isinstance(result.type, IntType) and result.type.width < 64
+            if self.sometimes("extended-results", 0.5) and narrow:
+                self.resize(result, I64, "sext" if self.dice.chance(0.3) else "zext")
+
+    @_reads(9)
     def _subject(self, shape: Shape) -> Value:
         if shape.subject == "pointer":
             return self.pointer()
         if self.sometimes("constant-subjects", 0.3):
             return self.constant(self.dice.choice(self.types))
+        if self.sometimes("truncated-subjects", 0.4):
+            return self.resize(self.variable(I64), I32)
         return self.integer()
 
     def link(self, value: Value, times: int = 1) -> Value:
@@ -245,10 +262,19 @@ class Builder:
 
     # Instructions
 
+    def _use(self, value: Value) -> Value:
+        """A function gets one `undef`: the prover must choose a value for each."""
+        if isinstance(value, Filler) and not self.once("undef"):
+            return self.constant(value.type)
+        if value in self.shared:
+            self.shared.remove(value)
+        else:
+            self.unused.discard(value)
+        return value
+
     def emit(self, opcode: str, type_: Type, *operands: Value, **details: Any) -> Instruction:
-        instruction = Instruction(opcode, type_, list(operands), **details)
+        instruction = Instruction(opcode, type_, list(map(self._use, operands)), **details)
         self.block.instructions.append(instruction)
-        self.unused.difference_update(operands)
         if type_ is not VOID:
             self._names += 1
             instruction.name = f"v{self._names}"

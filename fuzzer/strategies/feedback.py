@@ -7,11 +7,14 @@ from functools import lru_cache
 from zlib import crc32
 
 from backend.compiler import Trace
+from backend.ir.model import Filler, Function, Instruction
+from backend.ir.types import IntType, VectorType
 
 _RESULT = r"(?:%([a-z]{2,})[-\w.]* = |.*? = )?"
 _MODIFIERS = r"(?:(?:nsw|nuw|exact|disjoint|frame-setup|frame-destroy|tail) )*"
 _OPERATION = re.compile(rf"{_RESULT}{_MODIFIERS}(?:call .*@(llvm\.[a-z]+)|([A-Za-z_]\w*))")
 _SLOT = re.compile(r"^\d+B\t|\b(?:killed|dead|renamable) ", re.MULTILINE)
+_UNDEF_BURDEN, _WIDE_BURDEN, _LOOP_FACTOR = 10, 3, 1.5
 
 
 def _placed_lines(text: str) -> set[tuple[str, str]]:
@@ -51,3 +54,19 @@ def patterns_of(trace: Trace) -> set[int]:
             patterns.update(f"{snapshot.pass_name} {change} {form}" for form in forms)
         before = after
     return {crc32(pattern.encode(errors="replace")) for pattern in patterns}
+
+
+def _burden(node: Instruction) -> int:
+    type_ = node.type
+    if any(isinstance(operand, Filler) for operand in node.operands):
+        return _UNDEF_BURDEN
+    if isinstance(type_, VectorType) or (isinstance(type_, IntType) and type_.width > 64):
+        return _WIDE_BURDEN
+    return max(1, len(node.blocks))
+
+
+def burden_of(function: Function) -> float:
+    """How costly a case looks to prove, in plain instructions. A clock would not be repeatable."""
+    places = {block: place for place, block in enumerate(function.blocks)}
+    loops = any(places[after] <= places[block] for block in places for after in block.successors)
+    return sum(map(_burden, function.instructions())) * (_LOOP_FACTOR if loops else 1)

@@ -11,8 +11,14 @@ from backend.releases import LATEST
 
 FOCUSES = ("ext", "gep", "subreg", "arith")
 
-_BEYOND_MACHINE_PROOFS = frozenset({"indirect-branch", "vector-arguments"})
-_BEYOND_BUILTIN_CODE = _BEYOND_MACHINE_PROOFS | {"i128", "calls", "globals", "stack-arguments"}
+_BEYOND_MACHINE_PROOFS = frozenset({"indirect-branch", "vector-arguments", "vector-address"})
+_BEYOND_BUILTIN_CODE = _BEYOND_MACHINE_PROOFS | {
+    "i128",
+    "calls",
+    "globals",
+    "stack-arguments",
+    "stack-slot",
+}
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from fuzzer.strategies.recipe import FOCUSES, Case, Recipe
 from fuzzer.strategies.shapes import SHAPES
 
 _SHAPE_DENSITIES = (0.25, 0.45, 0.7)
-_STEPS = {"ext": (4, 5, 5, 6), "gep": (3, 4, 5, 6), "subreg": (3, 5, 6, 7), "arith": (4, 6, 7, 8)}
+_STEPS = {"ext": (4, 5, 5, 6), "gep": (3, 4, 5, 6), "subreg": (3, 4, 5, 7), "arith": (3, 5, 6, 8)}
 _REDRAWN = 0.15
 """The share of features that are drawn again when a set of them is reused."""
 _PARENTS = 4
@@ -26,6 +26,10 @@ _RAREST = 24
 """How many of the rarest patterns compete for the next batch."""
 _VISIT_IN_SIGHTINGS = 3
 """A visit ages a pattern even if no mutant shows it again."""
+_LIGHT = 12
+"""Cases up to this burden count as equally cheap."""
+_HEAVIEST_MACHINE_PARENT = 22
+"""Heavy cases show the most new machine code, so with no limit a run would drift to them."""
 
 
 class Swarm:
@@ -36,6 +40,8 @@ class Swarm:
         self._random = Random(seed)
         self._sightings: Counter[int] = Counter()
         self._examples: dict[int, Case] = {}
+        self._burdens: dict[int, float] = {}
+        """Of each pattern's example."""
         self._wanted: deque[Case] = deque(maxlen=_RAREST)
         self._turn = self._random.randrange(len(recipe.focuses))
 
@@ -52,21 +58,33 @@ class Swarm:
         recipe: Recipe,
         seed: int,
         patterns: Sequence[Collection[int]],
+        burdens: Sequence[float],
         wanted: Collection[int] = (),
     ) -> None:
-        """Learn the patterns of each case of a batch, and the indices of cases to have more of."""
-        for index, shown in enumerate(patterns):
+        """Learn each case's patterns and burden, and the indices of cases to have more of."""
+        for index, (shown, burden) in enumerate(zip(patterns, burdens, strict=True)):
             self._sightings.update(shown)
             case = Case.of(recipe, seed, index)
-            if case.generation <= _GENERATIONS:
-                self._examples.update(dict.fromkeys(shown, case))
-                self._wanted.extend([case] * (index in wanted))
+            if case.generation > _GENERATIONS:
+                continue
+            self._wanted.extend([case] * (index in wanted))
+            if not self._base.machine or burden <= _HEAVIEST_MACHINE_PARENT:
+                self._offer(case, shown, max(burden, _LIGHT))
+
+    def _offer(self, case: Case, patterns: Collection[int], burden: float) -> None:
+        """A pattern's example is the latest of its lightest cases."""
+        for pattern in patterns:
+            if burden <= self._burdens.get(pattern, burden):
+                self._examples[pattern], self._burdens[pattern] = case, burden
+
+    def _price(self, pattern: int) -> float:
+        return self._sightings[pattern] * self._burdens[pattern]
 
     def _promising(self) -> Case:
         if self._wanted and (not self._examples or self._random.random() < 0.7):
             return self._random.choice(self._wanted)
-        rarest = nsmallest(_RAREST, self._examples, key=lambda each: (self._sightings[each], each))
-        (pattern,) = self._random.choices(rarest, [1 / self._sightings[each] for each in rarest])
+        rarest = nsmallest(_RAREST, self._examples, key=lambda each: (self._price(each), each))
+        (pattern,) = self._random.choices(rarest, [1 / self._price(each) for each in rarest])
         self._sightings[pattern] += _VISIT_IN_SIGHTINGS
         return self._examples[pattern]
 

@@ -44,6 +44,19 @@ def combine(b: Builder, x: Value) -> Value:
     return b.flagged(b.dice.choice(_COMBINING), *_ordered(b, x, b.partner(x, constant=0.1)))
 
 
+def _add_term(b: Builder, x: Value) -> Instruction:
+    terms = [x, b.partner(x, constant=0.15)]
+    return b.flagged(b.dice.choice(("add", "sub")), *terms[:: b.dice.choice((1, -1))])
+
+
+@shape(1, 1, 2, 3, link=True)
+def long_sum(b: Builder, x: Value) -> Instruction:
+    """Three or four terms, which a pass may put in another order."""
+    for _ in range(b.dice.choice((1, 1, 1, 2))):
+        x = _add_term(b, x)
+    return _add_term(b, x)
+
+
 @shape(2, 0, 8, 3)
 def rejoin(b: Builder, x: Value) -> Value:
     """Two values from one, which are live together and then meet."""
@@ -134,15 +147,20 @@ def select_constants(b: Builder, x: Value) -> Value:
     return b.select(test, *(arms[::-1] if b.dice.chance(0.5) else arms))
 
 
-@shape(0, 0, 4, 5)
-def sign_test(b: Builder, x: Value) -> Value:
-    """A comparison with zero, which the flags of the arithmetic before it could answer."""
-    x = combine(b, x) if b.dice.chance(0.3) else x
-    boundary = b.dice.chance(0.2)
+def _flag_setter(b: Builder, x: Value) -> Instruction:
+    if b.dice.chance(0.4):
+        return long_sum(b, x)
+    boundary = b.dice.chance(0.45)
     other = b.number(x.type, constants.extreme(b.dice, width_of(x))) if boundary else b.partner(x)
     operands = (x, other) if boundary or b.dice.chance(0.5) else (other, x)
-    result = b.flagged(b.dice.choice(("sub", "add", "sub", "and")), *operands)
-    if b.sometimes("flags", 0.5) and result.opcode != "and":
+    return b.flagged(b.dice.choice(("sub", "add", "sub", "and")), *operands)
+
+
+@shape(0, 0, 6, 8)
+def sign_test(b: Builder, x: Value) -> Value:
+    """A comparison with zero, which the flags of the arithmetic before it could answer."""
+    result = _flag_setter(b, x)
+    if b.sometimes("flags", 0.7) and result.opcode != "and":
         result.flags = frozenset({"nsw"})
     predicate = b.dice.choice(("eq", "ne", "slt", "sgt", "slt", "sgt", "sle", "sge"))
     test = b.icmp(predicate, result, b.number(x.type, -b.dice.chance(0.15)))
@@ -169,10 +187,11 @@ def logic(b: Builder, x: Value) -> Value:
 
 @shape(1, 1, 3, 2, link=True, needs="freeze")
 def freeze(b: Builder, x: Value) -> Value:
-    if b.sometimes("undef", 0.5):
-        chosen = b.emit("freeze", x.type, Filler(x.type, "undef"))
-        return b.plain(b.dice.choice(_COMBINING), b.plain("add", x, chosen), chosen)
-    return b.emit("freeze", x.type, x)
+    """What a freeze promises is that its users agree, so it often gets two."""
+    frozen = b.emit("freeze", x.type, Filler(x.type, "undef") if b.sometimes("undef", 0.6) else x)
+    if b.dice.chance(0.6):
+        b.shared.add(frozen)
+    return frozen
 
 
 @shape(2, 0, 1, 3)

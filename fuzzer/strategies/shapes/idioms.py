@@ -5,12 +5,12 @@ The spellings are often a little off, since a matcher goes wrong on what it shou
 
 from __future__ import annotations
 
-from backend.ir.model import Constant, Value
+from backend.ir.model import Constant, Instruction, Value
 from backend.ir.types import I1, I8, I16, I32, I64, IntType, StructType
 from fuzzer.strategies import constants
-from fuzzer.strategies.builder import Builder, width_of
-from fuzzer.strategies.features import shape
-from fuzzer.strategies.shapes.arithmetic import PREDICATES, mask
+from fuzzer.strategies.builder import ODD_WIDTHS, Builder, width_of
+from fuzzer.strategies.features import Build, shape
+from fuzzer.strategies.shapes.arithmetic import PREDICATES, divide, mask, variable_shift
 from fuzzer.strategies.shapes.casts import narrower, truncate
 from fuzzer.strategies.sinks import store
 
@@ -35,12 +35,14 @@ def rotate(b: Builder, x: Value) -> Value:
 
 @shape(0, 0, 1, 4, link=True)
 def funnel_shift(b: Builder, x: Value) -> Value:
-    other = b.partner(x) if b.dice.chance(0.4) else x
-    count = b.partner(x, constant=0.2) if b.dice.chance(0.4) else b.amount(x)
+    """A variable count is taken modulo the width, which at an odd one is a costly division."""
+    other, width = b.partner(x) if b.dice.chance(0.3) else x, width_of(x)
+    cheap = not b.recipe.machine or width.bit_count() == 1 or (width < 8 and b.once("division"))
+    count = b.partner(x, constant=0.2) if b.dice.chance(0.4) and cheap else b.amount(x)
     return b.intrinsic(b.dice.choice(("fshl", "fshr")), x, other, count)
 
 
-@shape(0, 0, 2, 3)
+@shape(0, 0, 3, 5)
 def byte_swap(b: Builder, x: Value) -> Value:
     if width_of(x) % 16:
         x = b.resize(x, b.dice.choice((I32, I16, I64)))
@@ -155,3 +157,21 @@ def count_bits(b: Builder, x: Value) -> Value:
 def three_way_compare(b: Builder, x: Value) -> Value:
     result = b.dice.choice((I32, I8, I64))
     return b.call(f"llvm.{b.dice.choice('us')}cmp.{result}.{x.type}", result, x, b.partner(x))
+
+
+_WIDTH_BOUND: tuple[Build, ...] = (
+    *(funnel_shift,) * 3,
+    *(variable_shift, saturate, overflow_intrinsic, overflow_intrinsic),
+    *(count_bits, absolute, clamp, divide),
+)
+"""Operations whose result would differ in a wider type, so that promoting them takes care."""
+
+
+@shape(0, 0, 2, 9)
+def illegal_type(b: Builder, x: Value) -> None:
+    """Such an operation, once or twice, in a type that no register has."""
+    x = b.resize(x, IntType(b.dice.choice([1, *(width for width in ODD_WIDTHS if width < 32)])))
+    operation = b.dice.choice(_WIDTH_BOUND)
+    result = operation(b, x)
+    if b.dice.chance(0.5):
+        operation(b, result if isinstance(result, Instruction) else x)

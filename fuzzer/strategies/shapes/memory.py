@@ -161,9 +161,11 @@ def shared_load(b: Builder, pointer: Value) -> None:
     fan_out(b, _load(b, pointer))
 
 
-@shape(1, 2, 1, 1)
+@shape(2, 2, 1, 1)
 def checked_index(b: Builder, x: Value) -> Value:
     """One value as an index, as it is, and compared with a bound."""
+    if b.sometimes("narrow-indices", 0.7):
+        x = b.emit("load", b.dice.choice((I8, I16)), b.pointer(), align=1)
     x = b.link(x) if b.dice.chance(0.6) else x
     _address(b, b.pointer(), x)
     return b.icmp(b.dice.choice(UNSIGNED), x, b.partner(x, constant=0.7))
@@ -190,12 +192,47 @@ def walk(b: Builder, pointer: Value) -> None:
     """A load just before or after a step of its pointer, which lives on: an indexed access."""
     distance = b.number(I64, b.dice.choice((constants.small, constants.negative))(b.dice, 8))
     stepped = b.emit("getelementptr", PTR, pointer, distance, element=b.dice.choice(_SCALARS))
-    loaded = _load(b, stepped if b.dice.chance(0.6) else pointer)
-    if b.dice.chance(0.5):
-        b.unused.add(stepped)
-    else:
-        opcode = b.dice.choice(("add", "and", "sub", "xor", "mul" if b.once("product") else "or"))
-        b.plain(opcode, b.emit("ptrtoint", I64, stepped), b.resize(loaded, I64))
+    _load(b, stepped if b.dice.chance(0.6) else pointer)
+    b.unused.add(stepped)
+    if b.sometimes("address-bits", 0.6):
+        address_bits(b, stepped)
+
+
+@shape(1, 1, 1, 0, subject="pointer")
+def computed_address(b: Builder, pointer: Value) -> Value:
+    """Address arithmetic in integers."""
+    bits = b.emit("ptrtoint", I64, pointer)
+    distance = b.constant(I64) if b.dice.chance(0.5) else b.resize(b.integer(besides=bits), I64)
+    return b.emit("inttoptr", PTR, b.flagged("add", bits, distance))
+
+
+@shape(2, 1, 2, 1, subject="pointer")
+def neighbours(b: Builder, pointer: Value) -> None:
+    """Two accesses side by side or overlapping, which a pass may merge, or forward between."""
+    type_ = b.dice.choice((I8, I16, I32, I64))
+    distance = b.number(I64, b.dice.choice((1, 1, -1, 0, 2)) * type_.width // 8 or 1)
+    near = b.emit("getelementptr", PTR, pointer, distance, element=I8)
+    for address in (pointer, near):
+        if b.dice.chance(0.4):
+            sinks.store(b, b.variable(type_) if b.dice.chance(0.6) else b.constant(type_), address)
+        else:
+            b.emit("load", type_, address, align=1)
+
+
+@shape(1, 1, 1, 1)
+def stack_slot(b: Builder, x: Value) -> Value:
+    """A value goes into a stack slot, and a part of it comes back."""
+    slot = b.emit("alloca", PTR, Constant(I32, 1), element=I64, align=8)
+    b.blocks[0].instructions.insert(0, b.block.instructions.pop())
+    b.visible.pop()  # So that no other shape strays out of it.
+    sinks.store(b, b.resize(x, I64), slot, 8)
+    part = b.dice.choice((I32, I8, I16))
+    last = 64 // part.width - 1
+    at = b.plain("and", b.variable(I64), last) if b.dice.chance(0.4) else None
+    place = at or Constant(I64, b.dice.below(last + 1))
+    address = b.emit("getelementptr", PTR, slot, place, element=part)
+    b.visible.pop()
+    return b.emit("load", part, address, align=1)
 
 
 @shape(0, 1, 0, 1, subject="pointer")

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from backend.ir.model import Aggregate, Constant, Value
-from backend.ir.types import I8, I16, I32, I64, IntType, VectorType
+from backend.ir.types import I8, I16, I32, I64, PTR, IntType, VectorType
 from fuzzer.strategies.builder import Builder, width_of
 from fuzzer.strategies.features import shape
+from fuzzer.strategies.shapes.memory import element_type
 from fuzzer.strategies.sinks import store
 
 
@@ -31,8 +32,7 @@ def dot_product(b: Builder, x: Value) -> Value:
         b.emit(extension, VectorType(count, I32), _vector(b, count, I8))
         for _ in range(b.dice.choice((1, 2, 2, 2)))
     ]
-    total = _reduce(b, "add", b.plain("mul", *lanes) if lanes[1:] else lanes[0], count)
-    return b.resize(total, I64) if b.dice.chance(0.7) else total
+    return _reduce(b, "add", b.plain("mul", *lanes) if lanes[1:] else lanes[0], count)
 
 
 @shape(1, 0, 1, 1)
@@ -56,3 +56,19 @@ def lanes(b: Builder, x: Value) -> None:
     result = b.link(b.emit("extractelement", lane, vector, positions[0]))
     if b.dice.chance(0.3):
         store(b, result, b.pointer())
+
+
+@shape(0, 1, 0, 0, subject="pointer", needs="ptr")
+def vector_address(b: Builder, pointer: Value) -> Value:
+    """One lane of a GEP whose index is a vector, often with a constant part."""
+    lane = b.dice.choice((I32, I64))
+    type_ = VectorType(2, lane)
+    indices = _vector(b, 2, lane)
+    if b.dice.chance(0.7):
+        first = b.constant(lane)
+        second = b.constant(lane) if b.dice.chance(0.3) else first
+        indices = b.plain("add", indices, Aggregate(type_, (first, second)))
+        indices.flags = b.flags("add")
+    details = {"element": element_type(b), "flags": b.flags("getelementptr")}
+    addresses = b.emit("getelementptr", VectorType(2, PTR), pointer, indices, **details)
+    return b.emit("extractelement", PTR, addresses, Constant(I32, b.dice.below(2)))

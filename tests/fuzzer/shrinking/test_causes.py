@@ -36,6 +36,12 @@ def test_operations_and_flags_do_matter():
     assert len({cause_of(each) for each in (SUM, *others)}) == 6
 
 
+def test_what_lets_an_undef_through_does_not_matter():
+    masked = indexing("%s = and i8 %b, undef", "%i = zext i8 %s to i64")
+    scaled = indexing("%s = mul nsw i8 %b, undef", "%i = sext i8 %s to i64")
+    assert cause_of(masked) == cause_of(scaled) == "extension, getelementptr, undef"
+
+
 def test_a_repeat_holds_the_same_chain_not_merely_the_same_opcodes():
     longer = indexing("%m = mul i8 %b, 3", "%s = sub nuw i8 %m, 9", "%i = sext i8 %s to i64")
     reordered = indexing("%s = sext i8 %b to i64", "%i = add i64 %s, 1")

@@ -126,6 +126,29 @@ def test_twin_addresses_are_simplified_together():
     ]
 
 
+def test_a_diamond_that_only_keeps_a_value_live_goes():
+    def loads_and_extends_apart(function):
+        blocks = [{node.opcode for node in block.instructions} for block in function.blocks[1:]]
+        return all(any(opcode in each for each in blocks) for opcode in ("load", "sext"))
+
+    diamond = parse("""
+        define i64 @f(ptr %p, i8 %x, i1 %c) {
+          br i1 %c, label %left, label %right
+        left:
+          %v = load ptr, ptr %p
+          %test = icmp eq ptr %v, %p
+          br i1 %test, label %empty, label %join
+        empty:
+          br label %join
+        join:
+          ret i64 0
+        right:
+          %wide = sext i8 %x to i64
+          ret i64 %wide
+        }""")
+    assert len(reduce(diamond, first(loads_and_extends_apart), 60).blocks) == 3
+
+
 def test_a_call_is_never_replaced_by_its_callee():
     def returns_an_intrinsic(function):
         return "ret ptr @llvm" in print_module([function])

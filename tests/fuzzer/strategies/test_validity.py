@@ -32,6 +32,10 @@ def test_every_value_is_live(cases):
     assert not [function for function in cases if edit.remove_dead_code(edit.clone(function))]
 
 
+def test_a_case_has_one_undef_at_most(cases):
+    assert max(" ".join(body(function)).count(" undef") for function in cases) <= 1
+
+
 def test_cases_are_distinct_and_of_a_useful_size(cases):
     assert len({tuple(body(function)) for function in cases}) >= 0.98 * len(cases)
     assert 10 <= mean(map(size_of, cases)) <= 16
