@@ -18,7 +18,7 @@ _EVENT = re.compile(
 )
 _NOTHING_PRINTED = ("because no change", " ignored", " filtered out")
 _DIAGNOSTIC = re.compile(
-    r"^(?:(?:warning|remark|note|error|LLVM ERROR): \S|PLEASE submit|Stack dump"
+    r"^(?:(?:warning|remark|note|error|LLVM ERROR): \S|PLEASE submit|Stack dump|'.*' is not a "
     r"|(?:Running|Invalidating|Clearing|Skipping|Starting|Finished|Verifying) )",
     re.M,
 )

@@ -21,9 +21,11 @@ _BATCH = 500
 
 
 def triple_of_mir(text: str) -> str | None:
-    """The triple of a test's first RUN line, or else of its module."""
-    found = re.search(r"""-mtriple[= ]"?([\w.-]+)|target triple = "([\w.-]+)""", text)
-    return found[1] or found[2] if found else None
+    """The triple of a test's first RUN line, or else of its module, or else its -march."""
+    found = re.search(r"""(?:-mtriple[= ]"?|target triple = ")([\w.-]+)""", text)
+    if not found and (arch := re.search(r"-march[= ]([\w-]+)", text)):
+        return arch[1].replace("x86-64", "x86_64")
+    return found[1] if found else None
 
 
 def pass_id(tools: Tools, name: str, triple: str) -> str:

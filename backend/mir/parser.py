@@ -26,22 +26,23 @@ _FRAME_OBJECT = re.compile(
 _CONSTANT = re.compile(r"^ +cp#(\d+): (.*), align=(\d+)$", re.M)
 _FLOATS = {4: "float", 8: "double"}
 _JUMP_TABLE = re.compile(r"(%jump-table\.\d+):((?: +%bb\.\d+)*)")
-_YAML_BODY = re.compile(r"^body: *\|.*\n", re.M)
+_YAML_BODY = re.compile(r"^body: *\|.*\n((?:(?![A-Za-z]+:).*\n?)*+)", re.M)
+"""It ends at the next key, if there is one."""
 
 
 def parse_function(text: str, target: Target, origin: str = "<text>", line: int = 1) -> Function:
     """`line` is where the text starts in `origin`."""
     if header := DUMP_HEADER.search(text):
         first = _FIRST_BLOCK.search(text)
-        start = first.start() if first else len(text)
+        start, end = first.start() if first else len(text), len(text)
         function = Function(header[1], target, properties=set(re.findall(r"\w+", header[2])))
         _read_dump_tables(text[:start], function)
     elif body := _YAML_BODY.search(text):
-        start = body.end()
-        function = _read_yaml_tables(text[: body.start()], target, f"{origin}:{line}")
+        start, end = body.span(1)
+        function = _read_yaml_tables(text[: body.start()] + text[end:], target, f"{origin}:{line}")
     else:
         raise InputError(f"{origin}:{line}: not a machine function: it has no body")
-    _read_body(text[start:], function, origin, line + text.count("\n", 0, start))
+    _read_body(text[start:end], function, origin, line + text.count("\n", 0, start))
     if not header:
         _infer_successors(function)
     numbers = {block.number for block in function.blocks}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from backend.compiler import Compiler, Snapshot, Trace
@@ -17,17 +18,7 @@ from smt.verdict import Kind, Status, Verdict
 FRAME_PASSES = ("prologepilog", "prolog-epilog")
 """From here on, a function must save the registers that it does not own."""
 
-_OTHER_CONVENTIONS = (
-    "apple",
-    "darwin",
-    "macos",
-    "ios",
-    "windows",
-    "win32",
-    "mingw",
-    "x32",
-    "ilp32",
-)
+_OTHER_CONVENTIONS = re.compile("apple|darwin|macos|ios|windows|win32|mingw|cygwin|uefi|x32|ilp32")
 
 
 def judge_machine(trace: Trace, result: Result, compiler: Compiler, settings: Settings) -> Result:
@@ -66,7 +57,7 @@ class _Walk:
         self.names = [each.pass_name for each in snapshots]
         self.code = [each.code for each in snapshots if isinstance(each.code, MachineListing)]
         triple = self.code[0].triple
-        if any(word in triple for word in _OTHER_CONVENTIONS):
+        if _OTHER_CONVENTIONS.search(triple):
             raise UnsupportedError(f"the calling convention of {triple}")
         self.prover = MachineProver(source.function, target_of(triple), settings.limits)
         self.complete = isinstance(source, Listing) and not trace.crash and not trace.unsupported

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from backend.errors import UnsupportedError
 from backend.mir.model import Symbol
 from smt import terms as bv
 from smt.machine.addresses import PROVISIONAL_FRAME, Addresses, Table
-from smt.machine.environment import STACK_DEPTH, Environment
+from smt.machine.environment import STACK_DEPTH, Environment, Exposed
 from smt.machine.frame import Frame, flat_object, read_bytes
 from smt.machine.path import Path
 from smt.memory.history import Copy, Memory, Source, Store, merged
@@ -35,6 +35,8 @@ class Access:
     address: Term
     size: Term
     writes: bool
+    volatile: bool = False
+    """Known only of the IR's accesses."""
 
 
 class Fault(NamedTuple):
@@ -51,7 +53,10 @@ class _Case(NamedTuple):
 class Accesses:
     """`running` is the condition under which an access happens."""
 
-    def __init__(self, environment: Environment, addresses: Addresses) -> None:
+    def __init__(
+        self, environment: Environment, addresses: Addresses, exposed: Sequence[Exposed]
+    ) -> None:
+        self.exposed = exposed
         self.environment = environment
         self.addresses = addresses
         self.outside: list[Access] = []
@@ -82,7 +87,9 @@ class Accesses:
             written = Store(memory, guard, case.address, obj, Scalar(value), repeat=repeat)
             self._replace(path, case, written)
 
-    def copy(self, path: Path, running: Term, to: Term, start: Term, size: Term) -> None:
+    def copy(
+        self, path: Path, running: Term, to: Term, start: Term, size: Term, *, may_overlap: bool
+    ) -> None:
         before, running = path.copy(), running & bv.ne(size, 0)
         for origin in self._cases(start):
             self._note(path, running, origin, size, writes=False)
@@ -93,13 +100,19 @@ class Accesses:
             for case in self._cases(to):
                 case = case._replace(condition=case.condition & origin.condition)
                 self._note(path, running, case, size, writes=True)
+                if not may_overlap and _may_meet(origin.region, case.region):
+                    gap = case.address - origin.address
+                    apart = bv.eq(gap, 0) | bv.ule(size, gap) & bv.ule(size, -gap)
+                    self._fault(running & case.condition & ~apart, "overlaps in a memcpy")
                 memory, obj = self._memory(path, case)
                 self._replace(path, case, Copy(memory, running, case.address, obj, size, source))
 
     def _read(self, path: Path, case: _Case, size: int) -> Term:
         if isinstance(case.region, Table):
             return case.region.read(case.address - case.region.base, size)
-        if case.region is STACK:
+        # A spill is read as a register is, and an `alloca` as in the IR, to get the same terms.
+        allocas = (bv.ult(case.address - each.address, each.size) for each in self.exposed)
+        if case.region is STACK and bv.TRUE not in allocas:
             return path.frame.load(case.address, size)
         memory, obj = self._memory(path, case)
         whole = memory.stored_at(case.address, obj, size)
@@ -212,6 +225,12 @@ def within(address: Term, size: Term, start: Term, length: Term | int) -> Term:
 
 def _is_constant(region: Region) -> bool:
     return isinstance(region, Table) or (isinstance(region, Known) and region.readonly)
+
+
+def _may_meet(read: Region, written: Region) -> bool:
+    if read is None or written is None:
+        return STACK not in (read, written) and not _is_constant(read)
+    return read is written
 
 
 def _where(condition: Term, then: Memory, otherwise: Memory) -> Memory:

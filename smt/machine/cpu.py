@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple, Protocol, TypeVar
 
-from backend.errors import UnsupportedError
+from backend.errors import InputError, UnsupportedError
 from backend.mir.model import Instruction, Label, LowLevelType, Operand, Register, Symbol, Word
 from backend.targets import Target
 from smt import terms as bv
@@ -32,8 +32,8 @@ class Surroundings(Protocol):
 
     def store(self, address: Term, value: Term) -> None: ...
 
-    def copy(self, to: Term, start: Term, size: Term) -> None:
-        """As `memmove` does."""
+    def copy(self, to: Term, start: Term, size: Term, *, may_overlap: bool) -> None:
+        """As `memmove` does, or else `memcpy`."""
 
     def fill(self, to: Term, byte: Term, size: Term) -> None:
         """As `memset` does."""
@@ -52,6 +52,9 @@ class Surroundings(Protocol):
 
     def call(self, callee: Symbol | Term, *, tail: bool = False) -> None:
         """All of a call, up to its return: arguments, return address, results, clobbers."""
+
+    def tail_call_if(self, condition: Term, callee: Symbol | Term) -> None:
+        """Where the condition is false, go on."""
 
     def leave(self, address: Term | None = None) -> None:
         """Return. With no address: to the one in the link register, or on top of the stack."""
@@ -107,6 +110,15 @@ class Cpu:
 
     def imm(self, position: int) -> int:
         return self.operand(position, int)
+
+    def field(self, position: int, bits: int, *, signed: bool = False) -> int:
+        """An immediate that must fit its place in the encoding. Few verifiers check that."""
+        value, lowest = self.imm(position), -(1 << bits - 1) if signed else 0
+        # The offset from a frame object is made to fit when the frame is laid out.
+        pending = any(isinstance(each, Symbol) and "stack." in each.name for each in self.operands)
+        if not pending and not 0 <= value - lowest < 1 << bits:
+            raise InputError(f"{self.instruction.opcode} cannot encode {value}")
+        return value
 
     def word(self, position: int) -> str:
         return self.operand(position, Word).text

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -63,6 +63,8 @@ class Environment:
     """How many bytes of the caller's frame the function may touch."""
     shares_frame = False
     """Whether a pointer that comes from outside may point into the frame."""
+    open_ended = False
+    """Whether the function returns where its code ends, as many .mir tests are written."""
 
     def __init__(self, target: Target, world: World) -> None:
         self.target = target
@@ -111,7 +113,7 @@ class Environment:
         """The object through which to read an address that names no global."""
         return flat_object()
 
-    def answer(self, call: Call, after: Path, exposed: list[Exposed]) -> None:
+    def answer(self, call: Call, after: Path, exposed: Sequence[Exposed]) -> None:
         """Do to the path what the callee does. The registers that it may clobber are junk."""
         convention = self.target.convention
         for register in (*convention.results, *convention.vector_results):

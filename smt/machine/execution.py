@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 
 from backend.errors import InputError, UnsupportedError
@@ -32,7 +33,6 @@ class Run:
     addresses: Addresses
     accesses: Accesses
     registers: Registers
-    exposed: list[Exposed]
     cut: Term = bv.FALSE
     """A loop went past the bound."""
     returns: Term = bv.FALSE
@@ -58,6 +58,9 @@ class Mode:
     """Starts the names of this run's unknowns."""
     strict: bool = False
     """See `Cpu`."""
+    excused: Callable[[Term], bool] = lambda _: False
+    """Whether nothing is demanded under a path condition. Dropping such a path has both sides
+    join the same ones after a loop."""
 
 
 def execute(
@@ -70,9 +73,9 @@ def execute(
     function = addresses.function
     if not function.blocks:
         raise InputError(f"{function.name} has no block")
-    accesses = Accesses(environment, addresses)
+    accesses = Accesses(environment, addresses, exposed)
     registers = Registers(function, Unknowns(mode.junk), environment.start.entry)
-    run = Run(function, addresses, accesses, registers, [*exposed])
+    run = Run(function, addresses, accesses, registers)
     _Execution(run, environment, mode, budget).explore()
     return run
 
@@ -125,6 +128,8 @@ class _Execution:
 
     def _step(self, number: int, guard: Term, path: Path) -> Iterator[tuple[int, Term, Path]]:
         self.budget.check()
+        if self.mode.excused(self._alive(guard, path)):
+            return
         self.block, self.guard, self.path = self.blocks[number], guard, path
         self.remaining, self.edges = bv.TRUE, []
         self.registers.written = path.written
@@ -136,6 +141,8 @@ class _Execution:
         else:
             if self.following.get(number) in self.block.successors:
                 self.branch(bv.TRUE, self.following[number])
+            elif self.environment.open_ended and number not in self.following:
+                self.returns.append((self.guard & self.remaining, self.path))
             else:
                 self._stop("runs off the end of a block")
         yield from self.edges
@@ -162,8 +169,8 @@ class _Execution:
     def store(self, address: Term, value: Term) -> None:
         self.run.accesses.store(self.path, self.running, address, value)
 
-    def copy(self, to: Term, start: Term, size: Term) -> None:
-        self.run.accesses.copy(self.path, self.running, to, start, size)
+    def copy(self, to: Term, start: Term, size: Term, *, may_overlap: bool) -> None:
+        self.run.accesses.copy(self.path, self.running, to, start, size, may_overlap=may_overlap)
 
     def fill(self, to: Term, byte: Term, size: Term) -> None:
         self.run.accesses.store(self.path, self.running, to, byte, size)
@@ -233,6 +240,12 @@ class _Execution:
         if tail:
             self.leave()
 
+    def tail_call_if(self, condition: Term, callee: Symbol | Term) -> None:
+        path, remaining = self.path, self.remaining
+        self.path, self.remaining = path.copy(), remaining & condition
+        self.call(callee, tail=True)
+        self.path, self.remaining = path, remaining & ~condition
+
     def _event(self, name: str, callee: Term, stack: Term) -> Call:
         path = self.path
         call = Call(
@@ -244,7 +257,7 @@ class _Execution:
     def _call_unknown(self, name: str, callee: Term, stack: Term, tail: bool) -> None:
         call = self._event(name, callee, stack)
         self._clobber(stack, tail)
-        self.environment.answer(call, self.path, self.run.exposed)
+        self.environment.answer(call, self.path, self.run.accesses.exposed)
         self.path.calls += 1
         self.run.resumptions.append((call.running, name, self.path.copy()))
 
@@ -263,7 +276,8 @@ class _Execution:
                 result = bv.ite(unspecified, self.cpu.junk(result.width), result)
         else:
             result = arguments[0]
-            (self.fill if name == "memset" else self.copy)(*arguments)
+            copy = partial(self.copy, may_overlap=name == "memmove")
+            (self.fill if name == "memset" else copy)(*arguments)
         self._clobber(stack, tail)
         # RISC-V's library sign-extends 32 bits, as its convention has it.
         (place,) = pass_result(convention, IntType(result.width), ("signext",))

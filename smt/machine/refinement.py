@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,7 +18,7 @@ from smt.ir import execute as ir_execution
 from smt.machine.addresses import Addresses
 from smt.machine.environment import Environment
 from smt.machine.execution import Mode, Run, execute
-from smt.machine.proof.allocas import Placement, place_allocas
+from smt.machine.proof.allocas import claims_in_place, place_allocas
 from smt.machine.proof.bytewise import by_byte
 from smt.machine.proof.claims import Claim, Claims, Sighting
 from smt.machine.proof.earlier import choices_of, specify_earlier
@@ -31,7 +31,7 @@ from smt.proof.problem import Counterexample, Goal, Problem
 from smt.proof.search import Search
 from smt.prover import SIDE_QUESTION_SECONDS, coverage, guarded
 from smt.terms import Term
-from smt.terms.core import RULES, forget_terms, substitute, subterms
+from smt.terms.core import RULES, forget_terms, subterms
 from smt.terms.solver import UndecidedError
 from smt.values import leaves
 from smt.verdict import Limits, Status, Verdict
@@ -61,6 +61,7 @@ class MachineProver:
         self._accepted: dict[tuple[Term, Expectation], Term] = {}
         """What the last snapshot that was not refuted had in each place."""
         self._undecided: set[Goal] = set()
+        self._by_placement: dict[frozenset[tuple[Term, Term]], Claims] = {}
 
     @cached_property
     def search(self) -> Search:
@@ -76,9 +77,7 @@ class MachineProver:
         source, world, budget = self.source, self.search.world, self.search.budget
         if isinstance(source, Function):
             environment = Environment(self.target, world)
-            addresses = Addresses(source, environment.stack, environment.global_address)
-            run = execute(addresses, environment, Mode(self.limits.unroll, "source", True), budget)
-            return Claims(specify_earlier(run, environment), environment)
+            return Claims(specify_earlier(source, environment, self.limits, budget), environment)
         if source.layout.big_endian or source.layout.pointer_width() != 64:
             raise UnsupportedError("machine code for this data layout")
         behaviour = ir_execution.execute(source, world, "source", self.limits.unroll, flat=True)
@@ -95,7 +94,10 @@ class MachineProver:
     def check_given(
         self, function: Function, before: Function, *, framed: tuple[bool, bool]
     ) -> Verdict:
-        """Whether the function is right on the inputs on which the snapshot before it is."""
+        """Whether the function is right on the inputs on which the snapshot before it is, which
+        has just been refuted."""
+        assert self.refutation
+        demanded = self.refutation[1].obligation.premise
 
         def prove() -> Verdict:
             old = self.attempt(before, framed=framed[0], junk="earlier")
@@ -104,8 +106,13 @@ class MachineProver:
             problem = assuming(new.problem, ~old.problem.violation)
             problem = replace(problem, choices=choices, target_choices=choices_of(new.run))
             verdict = self._decide(new, problem)
-            if verdict.status is not Status.REFUTED and new.problem.choices:
+            if verdict.status is Status.REFUTED:
+                return verdict
+            if new.problem.choices:
                 raise UnsupportedError("`freeze` or `undef` in a function that is already wrong")
+            self.search.allow(self.limits.timeout)
+            if not self.search.example(demanded & ~old.problem.violation):
+                raise UnsupportedError("a function that is already wrong on every input")
             return verdict
 
         return self._guarded(prove)
@@ -148,7 +155,10 @@ class MachineProver:
                     self.search, assuming(strict.problem, witness)
                 ):
                     break
-                if first is None and first_broken(self.search, assuming(guilty.problem, ~broken)):
+                # A promise about junk can be false on any input.
+                unsure = set(strict.run.registers.unknowns.variables) & {*subterms([broken])}
+                elsewhere = assuming(guilty.problem, ~broken)
+                if first is None and not unsure and first_broken(self.search, elsewhere):
                     break
                 first = index
         return first
@@ -158,13 +168,15 @@ class MachineProver:
     ) -> Attempt:
         """Starts a new budget."""
         budget = self.search.allow(self.limits.timeout)
-        specification, environment = self.claims.specification, self.claims.environment
+        environment = self.claims.environment
         addresses = Addresses(function, environment.stack, environment.global_address)
         placement = place_allocas(environment, addresses)
+        demands = self._placed(placement.slots)
+        specification, environment = demands.specification, demands.environment
         # A rotated loop meets its header once more or less for the same work.
-        mode = Mode(self.limits.unroll + 1, junk, strict)
+        mode = Mode(self.limits.unroll + 1, junk, strict, specification.is_past_bound)
         run = execute(addresses, environment, mode, budget, placement.exposed)
-        claims = [*_placed(self.claims.about(run, framed=framed), placement)]
+        claims = demands.about(run, framed=framed)
         problem = Problem(
             claims,
             specification.choices,
@@ -178,6 +190,12 @@ class MachineProver:
             wishes=specification.wishes,
         )
         return Attempt(run, problem, claims)
+
+    def _placed(self, slots: dict[Term, Term]) -> Claims:
+        key, environment = frozenset(slots.items()), self.claims.environment
+        if key and key not in self._by_placement and isinstance(environment, SourceEnvironment):
+            self._by_placement[key] = claims_in_place(environment, slots, self.limits.unroll)
+        return self._by_placement.get(key, self.claims)
 
     def _guarded(self, prove: Callable[[], Verdict]) -> Verdict:
         """Even the plain encoding keeps sums in normal form: addresses are told apart by it."""
@@ -264,14 +282,3 @@ class MachineProver:
 
 def _equation(sighting: Sighting) -> Term:
     return bv.eq(sighting.expectation.value, sighting.seen)
-
-
-def _placed(claims: list[Claim], placement: Placement) -> Iterator[Claim]:
-    if not placement.slots:
-        yield from claims
-        return
-    placed = bv.all_of([bv.eq(slot, value) for slot, value in placement.slots.items()])
-    replaced = dict(placement.slots)
-    for each in claims:
-        premise, claim = (substitute(term, replaced) for term in (each.premise, each.claim))
-        yield replace(each, premise=premise & placed, claim=claim, sufficient=None)

@@ -33,10 +33,16 @@ def difference_flags(a: Term, b: Term) -> dict[str, Lazy]:
     }
 
 
+def _immediate(cpu: Cpu, width: int) -> Term:
+    """Twelve bits, or the low part of an address."""
+    is_number = isinstance(cpu.operands[2], int)
+    return bv.const(cpu.field(2, 12), width) if is_number else cpu.read(2, width)
+
+
 _FLAGS = {"ADD": sum_flags, "SUB": difference_flags, "N": sum_flags, "P": difference_flags}
 _SECOND_OPERANDS: dict[str, Callable[[Cpu, int], Term]] = {
     "r": lambda cpu, _: cpu.read(2),
-    "i": lambda cpu, width: shifted(cpu.read(2, width), cpu.imm(3)),
+    "i": lambda cpu, width: shifted(_immediate(cpu, width), cpu.imm(3)),
     "s": lambda cpu, _: shifted(cpu.read(2), cpu.imm(3)),
     "x": lambda cpu, width: extended(cpu.read(2), cpu.imm(3), width),
 }

@@ -9,6 +9,7 @@ from smt.machine.opcodes import family
 from smt.terms import Term
 
 _SIZES = {"B": 1, "H": 2, "S": 4, "W": 4, "D": 8, "X": 8, "Q": 16}
+_OFFSET_BITS = {"R": 12, "UR": 9, "P": 7, "NP": 7}
 _KIND = r"(S(?=[BHW])|)([BHSWDXQ])[BHWX]?"
 """Whether a load sign-extends, and the size in memory: `SHX`, `BB`, `W`, `SW`."""
 
@@ -29,11 +30,12 @@ def address_from_got(cpu: Cpu) -> None:
     cpu.write(0, cpu.world.address_of(symbol))
 
 
-def _offset(cpu: Cpu, position: int, scale: int) -> Term:
+def _offset(cpu: Cpu, position: int, form: str, size: int) -> Term:
     """The low part of a symbol's address counts in bytes."""
     if isinstance(cpu.operands[position], Symbol):
         return cpu.read(position)
-    return bv.const(cpu.imm(position) * scale, 64)
+    offset = cpu.field(position, _OFFSET_BITS[form], signed=form != "R")
+    return bv.const(offset if form == "UR" else offset * size, 64)
 
 
 def _transfer(cpu: Cpu, direction: str, sign: str, size: int, data: range, at: Term) -> None:
@@ -49,7 +51,7 @@ def _transfer(cpu: Cpu, direction: str, sign: str, size: int, data: range, at: T
 @family("aarch64", rf"(LD|ST)(R|UR|P|NP){_KIND}u?i")
 def access_at_offset(cpu: Cpu, direction: str, form: str, sign: str, kind: str) -> None:
     size, count = _SIZES[kind], 2 if "P" in form else 1
-    at = cpu.read(count) + _offset(cpu, count + 1, 1 if form == "UR" else size)
+    at = cpu.read(count) + _offset(cpu, count + 1, form, size)
     _transfer(cpu, direction, sign, size, range(count), at)
 
 
@@ -66,7 +68,7 @@ def access_and_advance(
 ) -> None:
     size, count = _SIZES[kind], 2 if form == "P" else 1
     base = cpu.read(count + 1)
-    advanced = base + _offset(cpu, count + 2, size if form == "P" else 1)
+    advanced = base + _offset(cpu, count + 2, "P" if form == "P" else "UR", size)
     # The stack grows before a push and shrinks after a pop.
     pushes = when == "pre" and cpu.register(0).name == cpu.target.stack_pointer
     if pushes:

@@ -133,7 +133,7 @@ def _compare(
     if sighting is None:
         if claim.kind is Kind.UB:
             return Execution(False, "the code ran without a fault on this witness")
-        return Execution(None, "not run: the witness is about the order of calls")
+        return Execution(None, "not run: the witness is about which calls or accesses are made")
     if ending.at_call != bool(sighting.call):
         return Execution(False, "the code took another path than predicted", exact)
     stack = sighting.call.stack if sighting.call else bv.const(0, 64)

@@ -87,9 +87,9 @@ def store(cpu: Cpu, advances: str) -> None:
     _store(cpu, 1 if advances else 0, _advance(cpu, 0) if advances else cpu.read(1))
 
 
-@family("generic", r"G_MEMCPY(?:_INLINE)?|G_MEMMOVE")
-def copy(cpu: Cpu) -> None:
-    cpu.world.copy(cpu.read(0), cpu.read(1), bv.zext(cpu.read(2), 64))
+@family("generic", r"G_MEMCPY(?:_INLINE)?|G_MEM(MOVE)")
+def copy(cpu: Cpu, moves: str) -> None:
+    cpu.world.copy(cpu.read(0), cpu.read(1), bv.zext(cpu.read(2), 64), may_overlap=bool(moves))
 
 
 @family("generic", r"G_MEMSET")

@@ -3,18 +3,26 @@ has it place them just there."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from backend.ir.model import Constant
 from smt import terms as bv
 from smt.ir.behaviour import Behaviour, Doubt
+from smt.ir.execute import execute
 from smt.machine.addresses import Addresses
 from smt.machine.environment import STACK_BOTTOM, Environment, Exposed
-from smt.machine.proof.source import SourceEnvironment
+from smt.machine.proof.claims import Claims
+from smt.machine.proof.source import SourceEnvironment, specify
 from smt.memory import origin
 from smt.memory.objects import Known
 from smt.terms import Term
 from smt.values import leaves
+
+Key = TypeVar("Key")
 
 
 @dataclass
@@ -38,15 +46,10 @@ def place_allocas(environment: Environment, addresses: Addresses) -> Placement:
         for known, home in homes.items()
         if home in frame and (frame[home].size or 0) >= known.size.data
     }
-    for known in allocas:
-        if known not in homes and known.may_overlap:
-            # Stack colouring moves an object into a larger one whose lifetime is apart.
-            hosts = (
-                each for each in homes if each.may_overlap and each.size.data >= known.size.data
-            )
-            if host := next(hosts, None):
-                homes[known] = homes[host]
-                placement.doubts.append(_doubt(source, known))
+    for known in sorted(allocas, key=lambda each: -each.size.data):
+        if known not in homes and (home := _shared_home(source, known, homes)):
+            homes[known] = home
+            placement.doubts.append(_doubt(source, known))
     spans: list[tuple[Known, range]] = []
     start = environment.target.convention.stack_start
     for known, home in () if addresses.realigned else homes.items():
@@ -71,6 +74,43 @@ def place_allocas(environment: Environment, addresses: Addresses) -> Placement:
     return placement
 
 
+def claims_in_place(environment: SourceEnvironment, slots: dict[Term, Term], unroll: int) -> Claims:
+    """Run the source again with its objects where the code has them, for the code's own terms."""
+    world, placed = environment.world, copy(environment)
+    with _moved(world.locals, slots), _moved(world.objects.known, slots):
+        placed.source = execute(environment.source.function, world, "source", unroll, flat=True)
+        specification = specify(placed)
+    specification.premise &= bv.all_of([bv.eq(slot, value) for slot, value in slots.items()])
+    return Claims(specification, placed)
+
+
+@contextmanager
+def _moved(objects: dict[Key, Known], slots: dict[Term, Term]) -> Iterator[None]:
+    free = {key: known for key, known in objects.items() if known.slot in slots}
+    objects |= {key: replace(k, base=slots[k.slot] * k.align) for key, k in free.items()}
+    try:
+        yield
+    finally:
+        objects |= free
+
+
+def _shared_home(source: Behaviour, known: Known, homes: dict[Known, str]) -> str | None:
+    """Stack colouring moves an object into the largest one whose lifetime is apart."""
+
+    def is_apart(other: Known) -> bool:
+        lives = (
+            [call.live.get(each.number.data, bv.FALSE) for each in (known, other)]
+            for call in source.calls
+        )
+        return known.may_overlap and other.may_overlap and all(bv.FALSE in pair for pair in lives)
+
+    for host in sorted(homes, key=lambda each: -each.size.data):
+        tenants = (each for each, home in homes.items() if home == homes[host])
+        if host.size.data >= known.size.data and all(map(is_apart, tenants)):
+            return homes[host]
+    return None
+
+
 def _static_allocas(source: Behaviour, environment: Environment) -> list[Known]:
     entry = set(source.function.blocks[0].instructions)
     return [
@@ -88,5 +128,6 @@ def _doubt(source: Behaviour, known: Known) -> Doubt:
     seen = [origin.object_of(each) for each in source.compared]
     passed = (leaf for call in source.calls for leaf in leaves(call.arguments))
     seen += [origin.object_of(leaf.origin) for leaf in passed if leaf.origin]
-    visible = any(bv.eq(obj, known.number) is not bv.FALSE for obj in seen)
+    visible = known.number.data in source.exposed
+    visible |= any(bv.eq(obj, known.number) is not bv.FALSE for obj in seen)
     return Doubt(bv.const(visible, 1), f"the stack object {known.label}, whose place is not known")

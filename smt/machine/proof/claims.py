@@ -17,13 +17,13 @@ from smt.machine.proof.specification import (
     Expectation,
     Specification,
     saved_registers,
-    stack_restored,
 )
 from smt.proof.problem import Explanation, Obligation
 from smt.terms import Assignment, Term
 from smt.verdict import Kind
 
 PAGE_BITS = 12
+_COUNT_WIDTH = 16
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,6 @@ class Claims:
     def __init__(self, specification: Specification, environment: Environment) -> None:
         self.specification = specification
         self.environment = environment
-        self.stack_restored = stack_restored(environment)
         self.saved_registers = [*saved_registers(environment)]
         self._harmless: dict[Access, tuple[Term, Term]] = {}
 
@@ -55,6 +54,7 @@ class Claims:
         if run.accesses.told_apart:
             premise &= self.clear_of(self.environment.in_stack)
         claims = [*self._safety(run, premise), *self._events(run, premise)]
+        claims += self._volatile(run, premise)
         claims += self._return(run, premise, self.saved_registers if framed else ())
         return [claim for claim in claims if claim.claim is not bv.TRUE]
 
@@ -83,23 +83,38 @@ class Claims:
         goals = [(premise & access.running, likely)]
         return Claim(Kind.UB, premise, exact, partial(_stray, access), lambda: goals)
 
+    def _volatile(self, run: Run, premise: Term) -> Iterator[Claim]:
+        """A byte is read, and written, at least as often as the source does so as volatile."""
+        volatile = [each for each in self.specification.touched if each.volatile]
+        for each in volatile:
+            wanted, made = (_times(each, among) for among in (volatile, run.accesses.outside))
+            subject = f"a volatile {'store' if each.writes else 'load'}"
+            words = _says(f"{subject} is made", "it is removed, or merged with another")
+            yield Claim(Kind.MEMORY, premise & each.running, bv.ule(wanted, made), words)
+
     def _events(self, run: Run, premise: Term) -> Iterator[Claim]:
-        events = self.specification.events
-        for event in events:
-            matches = [(_coincide(event, call), call) for call in run.calls]
-            twins = [(bv.TRUE, c) for when, c in matches if when is event.guard]
-            made = bv.any_of([when for when, _ in matches])
-            words = _says(f"{_title(event.name)} is made", "it is not made, or not at this point")
-            yield Claim(Kind.VALUE, premise & event.guard, bv.TRUE if twins else made, words)
-            for when, call in twins or matches:
-                if when is not bv.FALSE:
-                    yield from self._same_call(premise & event.guard & when, event, call)
+        """An event and a call with the very same conditions need be held against no other."""
+        calls = {(each.running, each.ordinal, each.name): each for each in run.calls}
+        events = {(each.guard, each.ordinal, each.name) for each in self.specification.events}
+        for event in self.specification.events:
+            if twin := calls.get((event.guard, event.ordinal, event.name)):
+                yield from self._same_call(premise & event.guard, event, twin)
+            else:
+                yield from self._some_call(premise & event.guard, event, run.calls)
         for call in run.calls:
-            wanted = [each.guard & _coincide(each, call) for each in events]
-            if call.running not in wanted:
+            if (call.running, call.ordinal, call.name) not in events:
+                wanted = [each.guard & _coincide(each, call) for each in self.specification.events]
                 kind = Kind.UB if call.name == TRAP else Kind.VALUE
                 words = _says("no such event at this point", f"{_title(call.name)} is made")
                 yield Claim(kind, premise & call.running, bv.any_of(wanted), words)
+
+    def _some_call(self, premise: Term, event: Event, calls: list[Call]) -> Iterator[Claim]:
+        matches = [(_coincide(event, call), call) for call in calls]
+        words = _says(f"{_title(event.name)} is made", "it is not made, or not at this point")
+        yield Claim(Kind.VALUE, premise, bv.any_of([when for when, _ in matches]), words)
+        for when, call in matches:
+            if when is not bv.FALSE:
+                yield from self._same_call(premise & when, event, call)
 
     def _same_call(self, premise: Term, event: Event, call: Call) -> Iterator[Claim]:
         if not (event.name and call.name):
@@ -114,7 +129,7 @@ class Claims:
                 Kind.VALUE, premise & returns, run.returns, _says("it returns", "it does not")
             )
         if run.end:
-            expectations = (*self.specification.on_return, self.stack_restored, *saved)
+            expectations = (*self.specification.on_return, *saved)
             yield from _met(expectations, premise & returns, run.end, None)
 
 
@@ -149,6 +164,16 @@ def _harmless(access: Access, areas: list[Access]) -> tuple[Term, Term]:
         ends = (access.address, access.address + access.size - 1)
         inside.append(bv.all_of(bv.any_of(_shares_page(end, a) for a in areas) for end in ends))
     return likely, bv.implies(access.running, bv.any_of([bv.eq(access.size, 0), *inside]))
+
+
+def _times(access: Access, among: Iterable[Access]) -> Term:
+    """How many of these do the same to its first byte."""
+    hits = [
+        each.running & bv.ult(access.address - each.address, each.size)
+        for each in among
+        if each.writes == access.writes
+    ]
+    return sum((bv.zext(hit, _COUNT_WIDTH) for hit in hits), bv.const(0, _COUNT_WIDTH))
 
 
 def _root(address: Term) -> object:

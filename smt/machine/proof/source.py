@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from backend.errors import UnsupportedError
@@ -21,12 +21,13 @@ from smt.machine.contents import Choice
 from smt.machine.environment import TRAP, Call, Environment, Exposed
 from smt.machine.frame import flat_object
 from smt.machine.path import Moment, Path, deliver, extended, fetch
-from smt.machine.proof.specification import Event, Expectation, Specification
+from smt.machine.proof.specification import Event, Expectation, Specification, stack_restored
 from smt.memory import origin
 from smt.memory.history import Clobber, Memory, Plane
 from smt.memory.objects import Known
 from smt.proof.wishes import wishes
 from smt.terms import Term
+from smt.terms.core import substitute
 from smt.values import Scalar, leaves, scalar
 from smt.world import World
 
@@ -95,7 +96,7 @@ class SourceEnvironment(Environment):
     def object_at(self, address: Term) -> Term:
         return self.world.objects.owner(address) if self._by_object else flat_object()
 
-    def answer(self, call: Call, after: Path, exposed: list[Exposed]) -> None:
+    def answer(self, call: Call, after: Path, exposed: Sequence[Exposed]) -> None:
         """As the source's call at the same point is answered. If there is none, the proof fails."""
         matches = [
             (each.guard & same_point, each)
@@ -120,7 +121,9 @@ class SourceEnvironment(Environment):
                 after.frame = after.frame.after_call(call.ordinal, partial(_covers, reached))
 
     def _results(self, match: behaviour.Call, call: Call) -> Iterator[tuple[Passing, Term]]:
-        values = [leaf.bits for leaf in leaves(match.result)]
+        # By the call's own ordinal, so that it does not matter which of several alike it matches.
+        renumbered = {match.ordinal: call.ordinal}
+        values = [substitute(leaf.bits, renumbered) for leaf in leaves(match.result)]
         for index, passed in enumerate(self.passed_by(match)):
             if f"drop argument {index}" in match.promises:
                 given = [fetch(call.before, each, call.stack) for each in passed]
@@ -205,6 +208,7 @@ def _on_return(environment: SourceEnvironment) -> Iterator[Expectation]:
                 "the result", pass_result(convention, argument.type, ()), leaves(value)
             )
     yield _bytes(environment, source.memory, Region(None))
+    yield stack_restored(environment)
 
 
 def _event(environment: SourceEnvironment, call: behaviour.Call) -> Event:
@@ -256,7 +260,8 @@ def _bytes(environment: Environment, memory: Memory, region: Region) -> Expectat
 def _touched(world: World, source: Behaviour) -> Iterator[Access]:
     for access in source.accesses:
         if (outside := ~origin.is_local(access.obj)) is not bv.FALSE:
-            yield Access(access.guard & outside, access.pointer.bits, access.size, access.writes)
+            address, volatile = access.pointer.bits, "volatile" in access.instruction.flags
+            yield Access(access.guard & outside, address, access.size, access.writes, volatile)
     for argument, value in zip(world.signature.arguments, world.arguments, strict=True):
         yield from _dereferenceable(bv.TRUE, leaves(value), argument.attributes)
     for guard, instruction, value in source.trace:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from smt import terms as bv
 from smt.choices import Choice
@@ -58,6 +59,14 @@ class Specification:
     choices: Sequence[Choice]
     doubts: Sequence[Doubt] = ()
     wishes: Callable[[], Sequence[Wish]] = field(default=tuple)
+
+    def is_past_bound(self, running: Term) -> bool:
+        """Whether a path is plainly one on which a loop of the source was cut short."""
+        return any(cut.issubset(bv.conjuncts(running)) for cut in self._cuts)
+
+    @cached_property
+    def _cuts(self) -> list[set[Term]]:
+        return [set(bv.conjuncts(~each)) for each in bv.conjuncts(~self.cut)]
 
 
 def register_holds(subject: str, register: str, width: int, value: Term) -> Expectation:

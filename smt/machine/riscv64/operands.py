@@ -22,4 +22,4 @@ def offset(cpu: Cpu, position: int) -> Term:
     operand = cpu.operand(position, object)
     if isinstance(operand, Symbol):
         return address_part(cpu, operand, "riscv-lo")
-    return bv.const(0, 64) if isinstance(operand, Label) else cpu.read(position)
+    return bv.const(0 if isinstance(operand, Label) else cpu.field(position, 12, signed=True), 64)

@@ -46,6 +46,13 @@ def tail_jump(cpu: Cpu, form: str) -> None:
     cpu.world.call(_callee(cpu, form), tail=True)
 
 
+@family("x86_64", r"TCRETURNdi64(cc)|TAILJMPd64_CC")
+def tail_call_on_flags(cpu: Cpu, is_pseudo: str) -> None:
+    if is_pseudo and cpu.imm(1):
+        raise UnsupportedError("a tail call that moves the stack")
+    cpu.world.tail_call_if(holds(cpu, "", 2 if is_pseudo else 1), cpu.callee(0))
+
+
 @family("x86_64", r"RET(Q|64)?")
 def leave(cpu: Cpu, is_real: str) -> None:
     if not is_real and cpu.imm(0):

@@ -18,9 +18,9 @@ _OLD_ORDER = sorted(_CONDITIONS)
 CONDITION = f"({'|'.join(_CONDITIONS)})"
 
 
-def holds(cpu: Cpu, name: str) -> Term:
-    """LLVM 8 names most conditions in the opcode. Without a name, it is the last operand."""
-    code = _CONDITIONS.index(name or _named_by(cpu.imm(-1), cpu.registers.function.release))
+def holds(cpu: Cpu, name: str, position: int = -1) -> Term:
+    """LLVM 8 names most conditions in the opcode. Without a name, it is an operand."""
+    code = _CONDITIONS.index(name or _named_by(cpu.imm(position), cpu.registers.function.release))
     flag = cpu.flags.flag(_TESTED[code >> 1])
     return ~flag if code & 1 else flag
 

@@ -19,6 +19,9 @@ def address(cpu: Cpu, position: int, width: int = 64) -> Term:
     if segment != "$noreg":
         raise UnsupportedError(f"an address in the segment {segment}")
     base, index, displacement = (cpu.read(position + part, width) for part in (0, 2, 3))
+    if isinstance(cpu.operands[position + 3], int):
+        # The encoding has 32 bits, whatever the operand says.
+        displacement = bv.extend(bv.trunc(displacement, min(width, 32)), width, True)
     return base + index * cpu.imm(position + 1) + displacement
 
 

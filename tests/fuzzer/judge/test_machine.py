@@ -228,3 +228,78 @@ def test_a_later_witness_convicts_a_snapshot_that_was_too_hard(llvm22, monkeypat
     trace = Trace(right.source, wrong.snapshots)
     blame = judge(trace, Assembles(compiler, wrong), Settings()).blame
     assert (blame.step.pass_name, blame.suspects, blame.executed) == ("isel", (), True)
+
+
+def test_only_pass_proves_nothing_after_code_that_is_always_wrong(llvm22):
+    compiler, trace = compiled(llvm22, ADD)
+    trace, names = edited(trace, " 77,", " 78,")
+    assert judge(trace, compiler, Settings(only_pass=names[1])).status == "unsupported"
+
+
+@pytest.mark.parametrize("alignment", [8, 64])
+def test_a_stack_object_that_escapes_through_memory_is_no_alarm(llvm22, alignment):
+    text = (
+        f"@g = global ptr null\ndeclare void @h()\ndefine void @f() {{\n"
+        f"%a = alloca i64, align {alignment}\nstore ptr %a, ptr @g\ncall void @h()\nret void\n}}"
+    )
+    compiler, trace = compiled(llvm22, text)
+    expected = "proved" if alignment <= 16 else "unsupported"
+    assert judge(trace, compiler, Settings()).status == expected
+
+
+def test_a_reused_stack_slot_is_followed(llvm22):
+    text = """declare void @h(ptr, ptr)
+    define void @f() {
+      %a = alloca i128
+      %b = alloca i128
+      %c = alloca i128
+      call void @llvm.lifetime.start.p0(ptr %a)
+      call void @llvm.lifetime.start.p0(ptr %b)
+      call void @h(ptr %a, ptr %b)
+      call void @llvm.lifetime.end.p0(ptr %b)
+      call void @llvm.lifetime.start.p0(ptr %c)
+      call void @h(ptr %a, ptr %c)
+      ret void
+    }"""
+    compiler, trace = compiled(llvm22, text)
+    assert "stack-coloring" in [each.pass_name for each in trace.snapshots]
+    assert judge(trace, compiler, Settings()).status == "proved"
+
+
+def test_a_false_assertion_about_junk_is_blamed_where_it_is_made(llvm22):
+    text = (
+        "define i32 @f(i64, i64, i64, i64, i64, i64, i16 signext %b) {\n"
+        "%r = sext i16 %b to i32\nret i32 %r\n}"
+    )
+    compiler, trace = compiled(llvm22, text, "x86_64", arguments=("-global-isel",))
+    blame = judge(trace, compiler, Settings()).blame
+    assert (blame.step.pass_name, blame.executed) == ("irtranslator", True)
+
+
+def mir_status(body, old, new):
+    lines = "\n".join(f"    {line.strip()}" for line in body.split(";"))
+    text = f"---\nname: f\nbody: |\n  bb.0:\n{lines}\nalignment: 4\n...\n"
+    source, target = (split_mir(each, "aarch64")[1][0] for each in (text, text.replace(old, new)))
+    return judge(Trace(source, (Snapshot("pass", target),)), object(), Settings()).status
+
+
+GENERIC = "%0:_(s64) = COPY $x1; %1:_(s64) = G_ADD %0, %0; $x0 = COPY %1"
+ON_STACK = "STRXui $x0, $sp, 0; STRXui $x1, $sp, 1; {}"
+
+
+@pytest.mark.parametrize(
+    ("body", "old", "right", "wrong"),
+    [
+        (GENERIC, "G_ADD", "nuw G_ADD", "G_SUB"),
+        (f"{GENERIC}; RET_ReallyLR", "$x0 = COPY %1", "", "$x0 = COPY %0"),
+        (
+            ON_STACK.format("RET $lr"),
+            "STRXui $x1, $sp, 1",
+            "STURXi $x1, $sp, 8",
+            "STURXi $x1, $sp, 9",
+        ),
+        (ON_STACK.format("TCRETURNdi @g, 0"), "$x1, $sp", "killed $x1, $sp", "$x2, $sp"),
+    ],
+)
+def test_what_a_mir_test_leaves_behind_is_compared(body, old, right, wrong):
+    assert (mir_status(body, old, right), mir_status(body, old, wrong)) == ("proved", "refuted")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from backend.errors import InputError
 from backend.ir.listing import ModuleText
 from backend.mir.listing import MachineListing
 from backend.targets import target_of
@@ -180,3 +181,71 @@ def test_what_has_no_semantics_is_named(body, name):
     found = verdict(NOTHING, f"{body}; {RET}")
     assert found.status == "unsupported"
     assert name in found.reason
+
+
+VOLATILE = "define i8 @f(ptr %p) {{\n{}\n%l = load volatile i8, ptr %p\nret i8 %l }}"
+TWICE = VOLATILE.format("load volatile i8, ptr %p")
+STORED = VOLATILE.format("store volatile i8 0, ptr %p")
+READ, WRITE = "$w0 = LDRBBui $x0, 0", "STRBBui $wzr, $x0, 0"
+
+
+@pytest.mark.parametrize(
+    ("ir", "body", "expected"),
+    [
+        (TWICE, f"$w1 = LDRBBui $x0, 0; {READ}", "proved"),
+        (TWICE, READ, "memory"),
+        (TWICE.replace("volatile", "", 1), READ, "proved"),
+        (STORED, f"{WRITE}; {READ}", "proved"),
+        (STORED, f"{WRITE}; $w0 = COPY $wzr", "memory"),
+    ],
+)
+def test_every_volatile_access_is_made(ir, body, expected):
+    assert outcome(ir, f"{body}; {RET}") == expected
+
+
+@pytest.mark.parametrize(
+    ("intrinsic", "routine", "expected"),
+    [("memmove", "memmove", "proved"), ("memcpy", "memcpy", "proved"), ("memmove", "memcpy", "ub")],
+)
+def test_only_memmove_may_overlap(intrinsic, routine, expected):
+    ir = (
+        f"declare void @llvm.{intrinsic}.p0.p0.i64(ptr, ptr, i64, i1)\n"
+        "define void @f(ptr %p, ptr %q, i64 %n) {\n"
+        f"call void @llvm.{intrinsic}.p0.p0.i64(ptr %p, ptr %q, i64 %n, i1 false)\nret void }}"
+    )
+    assert outcome(ir, f"TCRETURNdi &{routine}, 0") == expected
+
+
+PLUS = "define i64 @f(i64 %a) {{\n%r = add i64 %a, {}\nret i64 %r }}"
+
+
+@pytest.mark.parametrize(
+    ("target", "body", "largest"),
+    [
+        ("aarch64", "$x0 = ADDXri $x0, {}, 0; RET_ReallyLR", 4095),
+        ("aarch64", "$x0, $x1 = LDRXpost $x0, {}; RET_ReallyLR", 255),
+        ("riscv64", "$x10 = ADDI $x10, {}; PseudoRET", 2047),
+    ],
+)
+def test_an_immediate_must_fit_its_encoding(target, body, largest):
+    ir = PLUS.replace("%r =", "%p = inttoptr i64 %a to ptr\nload i64, ptr %p\n%r =")
+    assert outcome(ir.format(largest), body.format(largest), target=target) == "proved"
+    with pytest.raises(InputError, match="cannot encode"):
+        verdict(ir.format(largest + 1), body.format(largest + 1), target=target)
+
+
+@pytest.mark.parametrize(("offset", "expected"), [(2**31 - 1, "proved"), (2**31, "value")])
+def test_an_x86_displacement_has_32_bits(offset, expected):
+    body = f"$rax = LEA64r $rdi, 1, $noreg, {offset}, $noreg; RET 0"
+    assert outcome(PLUS.format(offset), body, target="x86_64") == expected
+
+
+@pytest.mark.parametrize(("condition", "expected"), [(4, "proved"), (5, "value")])
+@pytest.mark.parametrize("jump", ["TCRETURNdi64cc @g, 0,", "TAILJMPd64_CC @g,"])
+def test_a_conditional_tail_call(jump, condition, expected):
+    ir = (
+        "declare void @g()\ndefine void @f(i32 %a) {\n%c = icmp eq i32 %a, 0\n"
+        "br i1 %c, label %t, label %e\nt:\ncall void @g()\nret void\ne:\nret void }"
+    )
+    body = f"TEST32rr $edi, $edi; {jump} {condition}, csr_64; RET 0"
+    assert outcome(ir, body, target="x86_64", framed=True) == expected
