@@ -45,7 +45,9 @@ def first_broken(search: Search, problem: Problem) -> Counterexample | None:
         return None
     # Every choice fails. Show the one that the target's own choices suggest.
     shown = model.updated({variable.data: model[term] for variable, term in first.items()})
-    return Counterexample(shown, next(each for each in open_ if shown[each.violation]))
+    broken = [each for each in open_ if shown[each.violation]]
+    unavoidable = (each for each in broken if game.survivor(model, each.violation) is None)
+    return Counterexample(shown, next(unavoidable, broken[0]) if broken[1:] else broken[0])
 
 
 def pinned(formula: Term, model: Assignment, free: Iterable[Term]) -> Term:
@@ -102,12 +104,12 @@ class _Game:
         self, start: Assignment, strategies: list[Strategy], candidates: list[Term]
     ) -> Assignment | None:
         self._adopt(strategies[0])
-        if self._survivor(start) is None:
+        if self.survivor(start, self.violation) is None:
             return start
         for strategy in strategies[1:]:
             self._adopt(strategy)
         while model := self._defeat():
-            survivor = self._survivor(model)
+            survivor = self.survivor(model, self.violation)
             if survivor is None:
                 return model
             self._adopt({c: generalised(survivor[c], c, model, candidates) for c in self.choices})
@@ -131,8 +133,8 @@ class _Game:
         self.probe_sets.append(probes)
         self.defeats.append(substitute(self.violation, strategy | probes))
 
-    def _survivor(self, model: Assignment) -> Assignment | None:
-        """Choices under which the source does what the target did on these inputs."""
+    def survivor(self, model: Assignment, violation: Term) -> Assignment | None:
+        """Choices of the source that avoid the violation on these inputs."""
         sets = self.probe_sets if self.probes else [{}]
-        caught = bv.any_of([substitute(self.violation, dict(probes)) for probes in sets])
+        caught = bv.any_of([substitute(violation, dict(probes)) for probes in sets])
         return solve(~pinned(caught, model, self.choices), self.search.budget)
