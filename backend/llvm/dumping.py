@@ -29,7 +29,7 @@ _BUSY_PASSES = frozenset(
     register-coalescer riscv-expand-pseudo shrink-wrap tailduplication twoaddressinstruction
     unreachable-mbb-elimination virtregrewriter x86-cmov-conversion x86-expand-pseudo
     x86-fixup-bw-insts x86-fixup-leas x86-fixup-setcc x86-flags-copy-lowering
-    """.split()  # noqa: SIM905
+    """.split()
 )
 
 

@@ -25,13 +25,13 @@ ACROSS_FUNCTIONS = frozenset(
     globalopt globalsplit hotcoldsplit inferattrs inline inliner-wrapper internalize ipconstprop
     ipsccp iroutliner loop-extract mergefunc module-inline openmp-opt openmp-opt-cgscc
     partial-inliner prune-eh rpo-function-attrs scc-oz-module-inliner wholeprogramdevirt
-    """.split()  # noqa: SIM905
+    """.split()
 )
 LOOP_ADAPTORS = dict.fromkeys(("licm", "lnicm", "simple-loop-unswitch"), "loop-mssa") | (
     dict.fromkeys(
         """canon-freeze indvars loop-bound-split loop-deletion loop-idiom loop-instsimplify
         loop-predication loop-reduce loop-rotate loop-simplifycfg loop-unroll-full
-        """.split(),  # noqa: SIM905
+        """.split(),
         "loop",
     )
 )

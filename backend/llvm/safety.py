@@ -35,7 +35,7 @@ _PASSES = frozenset(
     nary-reassociate newgvn reg2mem require scalarizer select-optimize sink slp-vectorizer slsr
     speculative-execution sroa stack-slot-coloring structurizecfg thinlto thinlto-pre-link
     x86-cmov-conversion
-    """.split()  # noqa: SIM905
+    """.split()
 ).union(KNOWN_PASSES, ACROSS_FUNCTIONS, LOOP_ADAPTORS)
 _ADAPTORS = ("module", "cgscc", "function", "loop", "loop-mssa", "devirt", "repeat")
 # The legacy pass manager turns the parameter of these into an option of its own.

@@ -134,6 +134,11 @@ class FrameObject:
     """The `alloca` that it holds, where the text says."""
 
 
+class PoolConstant(NamedTuple):
+    text: str
+    align: int
+
+
 class LowLevelType(NamedTuple):
     """GlobalISel's type of a register. A scalar or a pointer has one lane."""
 
@@ -156,8 +161,8 @@ class Function:
     types: dict[str, LowLevelType] = field(default_factory=dict)
     frame: dict[str, FrameObject] = field(default_factory=dict)
     """By symbol: `%stack.0`, `%fixed-stack.0`."""
-    constants: dict[str, str] = field(default_factory=dict)
-    """The text of each entry of the constant pool, by symbol: `%const.0`."""
+    constants: dict[str, PoolConstant] = field(default_factory=dict)
+    """By symbol: `%const.0`."""
     jump_tables: dict[str, tuple[int, ...]] = field(default_factory=dict)
     properties: set[str] = field(default_factory=set)
     """Such as `IsSSA` and `NoVRegs`."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from backend.errors import InputError
 from backend.mir.lines import parse_line
-from backend.mir.model import Block, FrameObject, Function, Label
+from backend.mir.model import Block, FrameObject, Function, Label, PoolConstant
 from backend.targets import Target
 
 DUMP_HEADER = re.compile(r"^# Machine code for function (.*): ?(.*)$", re.M)
@@ -24,6 +24,9 @@ _FRAME_OBJECT = re.compile(
     re.M,
 )
 _CONSTANT = re.compile(r"^ +cp#(\d+): (.*), align=(\d+)$", re.M)
+SIZES = {"i8": 1, "i16": 2, "i32": 4, "i64": 8, "i128": 16, "float": 4, "double": 8}
+"""Of the scalars that a pool constant is made of."""
+_USUAL_ALIGNMENT = 16
 _FLOATS = {4: "float", 8: "double"}
 _JUMP_TABLE = re.compile(r"(%jump-table\.\d+):((?: +%bb\.\d+)*)")
 _YAML_BODY = re.compile(r"^body: *\|.*\n((?:(?![A-Za-z]+:).*\n?)*+)", re.M)
@@ -61,7 +64,7 @@ def _read_dump_tables(text: str, function: Function) -> None:
             offset = int(location.removeprefix("SP") or 0) if location else -1
             function.frame[name] = FrameObject(int(size) if size else None, int(align), offset)
     for number, value, align in _CONSTANT.findall(text):
-        function.constants[f"%const.{number}"] = _typed(value, int(align))
+        function.constants[f"%const.{number}"] = PoolConstant(_typed(value, int(align)), int(align))
     function.jump_tables = {name: _numbers(row) for name, row in _JUMP_TABLE.findall(text)}
 
 
@@ -71,9 +74,9 @@ def _typed(constant: str, size: int) -> str:
         return f"i{8 * size} {constant}"
     if re.fullmatch(r"0x[0-9A-F]+|-?\d\.\d+e.\d+", constant) and size in _FLOATS:
         return f"{_FLOATS[size]} {constant}"
-    if repeated := re.fullmatch(r"splat \(i(8|16|32|64) .*|zeroinitializer|undef|poison", constant):
-        width = int(repeated[1] or 8)
-        return f"<{8 * size // width} x i{width}> {constant}"
+    repeated = re.fullmatch(r"splat \((\w+) .*|zeroinitializer|undef|poison", constant)
+    if repeated and (lane := repeated[1] or "i8") in SIZES:
+        return f"<{size // SIZES[lane]} x {lane}> {constant}"
     return constant
 
 
@@ -98,7 +101,8 @@ def _function_of(header: dict[str, Any], target: Target) -> Function:
                 row.get("name", ""),
             )
     for row in header.get("constants") or ():
-        function.constants[f"%const.{row['id']}"] = row["value"]
+        constant = PoolConstant(row["value"], int(row.get("alignment", _USUAL_ALIGNMENT)))
+        function.constants[f"%const.{row['id']}"] = constant
     for row in (header.get("jumpTable") or {}).get("entries", ()):
         function.jump_tables[f"%jump-table.{row['id']}"] = _numbers(" ".join(row["blocks"]))
     return function

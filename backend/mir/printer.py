@@ -38,8 +38,8 @@ def _tables(function: Function) -> Iterator[str]:
         yield f"{symbol}: {' '.join(f'%bb.{number}' for number in numbers)}"
     if function.constants:
         yield "Constant Pool:"
-    for symbol, value in function.constants.items():
-        yield f"  cp#{symbol.partition('.')[2]}: {value}, align=16"
+    for symbol, (value, align) in function.constants.items():
+        yield f"  cp#{symbol.partition('.')[2]}: {value}, align={align}"
 
 
 def _block(block: Block, function: Function) -> Iterator[str]:

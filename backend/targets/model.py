@@ -54,6 +54,8 @@ class Convention:
     indirect_result: str = ""
     """The register of an `sret` argument, if it has one of its own."""
     returns_indirect_result: bool = False
+    vector_count: str = ""
+    """The register that tells a variadic function how many vector registers hold arguments."""
     link_register: str = ""
     """Where the return address arrives. Without one, it is on top of the stack."""
     red_zone: int = 0

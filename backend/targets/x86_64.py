@@ -45,6 +45,7 @@ X86_64 = Target(
         short_vectors="widen",
         result_extensions={1: 8, 8: 8, 16: 16},
         returns_indirect_result=True,
+        vector_count="$al",
         red_zone=128,
     ),
     stack_pointer="$rsp",

@@ -16,7 +16,6 @@ from smt.terms.bounds import bounds
 PROVISIONAL_FRAME = 1 << 20
 """Until the frame is laid out, its objects lie this far below the stack pointer, and far apart."""
 _GAP = 1 << 16
-_POOL_ALIGNMENT = 64
 
 
 @dataclass(frozen=True)
@@ -110,7 +109,7 @@ class Addresses:
             address, align = self.stack + self.frame[name], function.frame[name].align
             return address & -align if align > 16 and name.startswith("%stack") else address
         if name in function.constants:
-            return self._constant(function.constants[name])
+            return self._constant(*function.constants[name])
         if name in function.jump_tables:
             return self._jump_table(name)
         if name[0] == "%":
@@ -120,25 +119,25 @@ class Addresses:
         return self.of_global(name[1:])
 
     def _table(
-        self, name: str, size: Callable[[int], int], read: Callable[[Term, int], Term]
+        self, name: str, align: int, size: Callable[[int], int], read: Callable[[Term, int], Term]
     ) -> Term:
-        unknown = bv.var(f"address of {name}", 64)
-        self.tables[unknown] = Table(unknown * _POOL_ALIGNMENT, size, read)
+        unknown = bv.var(f"address of {name}, align {align}", 64)
+        self.tables[unknown] = Table(unknown * align, size, read)
         return self.tables[unknown].base
 
     def _got_slot(self, name: str, address: Term) -> Term:
         def read(offset: Term, size: int) -> Term:
             return bv.trunc(bv.lshr(address, offset * 8), 8 * size)
 
-        return self._table(f"got {name}", lambda _: 8, read)
+        return self._table(f"got {name}", 8, lambda _: 8, read)
 
-    def _constant(self, text: str) -> Term:
+    def _constant(self, text: str, align: int) -> Term:
         content = [bv.const(byte, 8) for byte in bytes_of(text)]
 
         def read(offset: Term, size: int) -> Term:
             return bv.concat(*[look_up(offset + at, content) for at in reversed(range(size))])
 
-        return self._table(text, lambda _: len(content), read)
+        return self._table(text, align, lambda _: len(content), read)
 
     def _jump_table(self, name: str) -> Term:
         """Entries of four bytes are relative to the table, unless its own address is absolute."""
@@ -149,7 +148,7 @@ class Addresses:
             entry = bv.trunc(self.jump_table_entry(name, bv.udiv(offset, size)), 8 * size)
             return bv.ite(bv.eq(offset & (size - 1), 0), entry, bv.like(entry, 0))
 
-        return self._table(name, lambda size: size * len(self.function.jump_tables[name]), read)
+        return self._table(name, 1, lambda size: size * len(self.function.jump_tables[name]), read)
 
     def _only_indexed(self, name: str) -> bool:
         """Whether GlobalISel's register for a table serves to find the entry, and nothing else."""

@@ -7,9 +7,9 @@ import struct
 
 from backend.errors import UnsupportedError
 from backend.mir.lines import unescape
+from backend.mir.parser import SIZES
 
 _SEQUENCE_TYPE = re.compile(r"[<\[](\d+) x (\w+)[>\]] (.*)")
-_SIZES = {"i8": 1, "i16": 2, "i32": 4, "i64": 8, "i128": 16, "float": 4, "double": 8}
 _WORDS = {"undef": "0", "poison": "0", "zeroinitializer": "0"}
 """The assembler emits zeros for all three."""
 
@@ -32,7 +32,7 @@ def bytes_of(text: str) -> bytes:
 
 
 def _scalar(type_: str, value: str) -> bytes:
-    size, value = _SIZES[type_], _WORDS.get(value, value)
+    size, value = SIZES[type_], _WORDS.get(value, value)
     if type_.startswith("i"):
         return (int(value) % (1 << 8 * size)).to_bytes(size, "little")
     # A hexadecimal float is spelled as the double of the same value.

@@ -231,6 +231,8 @@ class _Execution:
         stack = path.bits(self.target.stack_pointer) + (convention.stack_start if tail else 0)
         if self.run.addresses.laid_out:
             self.fault_if(bv.ne(stack & 15, 0), "calls with a misaligned stack")
+        if isinstance(callee, Symbol) and callee.offset:
+            callee = self.address_of(callee)
         if isinstance(callee, Term):
             self._call_unknown("", callee, stack, tail)
         elif callee.name[0] == "@":

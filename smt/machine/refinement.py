@@ -18,7 +18,7 @@ from smt.ir import execute as ir_execution
 from smt.machine.addresses import Addresses
 from smt.machine.environment import Environment
 from smt.machine.execution import Mode, Run, execute
-from smt.machine.proof.allocas import claims_in_place, place_allocas
+from smt.machine.proof.allocas import place_allocas, specify_in_place
 from smt.machine.proof.bytewise import by_byte
 from smt.machine.proof.claims import Claim, Claims, Sighting
 from smt.machine.proof.earlier import choices_of, specify_earlier
@@ -77,12 +77,13 @@ class MachineProver:
         source, world, budget = self.source, self.search.world, self.search.budget
         if isinstance(source, Function):
             environment = Environment(self.target, world)
-            return Claims(specify_earlier(source, environment, self.limits, budget), environment)
+            specification = specify_earlier(source, environment, self.limits, budget)
+            return Claims(specification, environment, self.search)
         if source.layout.big_endian or source.layout.pointer_width() != 64:
             raise UnsupportedError("machine code for this data layout")
         behaviour = ir_execution.execute(source, world, "source", self.limits.unroll, flat=True)
         informed = SourceEnvironment(self.target, world, behaviour)
-        return Claims(specify(informed), informed)
+        return Claims(specify(informed), informed, self.search)
 
     def check(self, function: Function, *, framed: bool, alone: bool = False) -> Verdict:
         """`framed` says that the frame is laid out, so that callee-saved registers must be kept.
@@ -194,7 +195,8 @@ class MachineProver:
     def _placed(self, slots: dict[Term, Term]) -> Claims:
         key, environment = frozenset(slots.items()), self.claims.environment
         if key and key not in self._by_placement and isinstance(environment, SourceEnvironment):
-            self._by_placement[key] = claims_in_place(environment, slots, self.limits.unroll)
+            placed = specify_in_place(environment, slots, self.limits.unroll)
+            self._by_placement[key] = Claims(*placed, self.search)
         return self._by_placement.get(key, self.claims)
 
     def _guarded(self, prove: Callable[[], Verdict]) -> Verdict:

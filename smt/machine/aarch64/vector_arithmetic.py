@@ -148,3 +148,12 @@ def dot_product(cpu: Cpu, signs: str, by_lane: str) -> None:
     sums = read_lanes(cpu, 1, 32)
     right = bv.split(indexed(cpu, 3, 32), 8) * len(sums) if by_lane else read_lanes(cpu, 3, 8)
     write_lanes(cpu, 0, lanes.dot_product(signs, sums, read_lanes(cpu, 2, 8), right))
+
+
+@family("aarch64", r"F(NEG|ABS)(?:v\df(16|32|64)|[HSD]r)")
+def float_sign(cpu: Cpu, name: str, size: str) -> None:
+    """They touch only the sign bit, so integer code uses them too."""
+    width = int(size or cpu.width(1))
+    sign = 1 << width - 1
+    values = read_lanes(cpu, 1, width)
+    write_lanes(cpu, 0, [a ^ sign if name == "NEG" else a & sign - 1 for a in values])

@@ -11,8 +11,9 @@ from smt.machine.emulator.linker import BASE, Image, link
 from smt.machine.emulator.sandbox import Ending, Sandbox
 from smt.machine.proof.claims import PAGE_BITS, Claim, subject_of
 from smt.machine.proof.witness import registers_on_entry
-from smt.machine.refinement import Attempt, MachineProver, assuming
+from smt.machine.refinement import Attempt, MachineProver
 from smt.proof.choosing import first_broken
+from smt.proof.decide import assuming
 from smt.proof.problem import Counterexample
 from smt.terms import Assignment, Term
 from smt.terms.core import subterms

@@ -11,6 +11,7 @@ import unicorn
 from unicorn import arm64_const, riscv_const, x86_const
 
 from backend.targets import Target
+from smt.machine.emulator import riscv_extensions
 
 
 class _Architecture(NamedTuple):
@@ -64,6 +65,17 @@ class Processor:
         self.misread = self._architecture.misread
         self.unicorn: Any = unicorn.Uc(self._architecture.arch, self._architecture.mode)
         self.unicorn.ctl_set_cpu_model(self._architecture.model)
+        if self._architecture.arch == unicorn.UC_ARCH_RISCV:
+            self.unicorn.hook_add(unicorn.UC_HOOK_INTR, self._run_extension)
+
+    def _run_extension(self, *_: object) -> None:
+        """Unicorn has stepped past the instruction that trapped."""
+        word = int.from_bytes(self.unicorn.mem_read(self.program_counter - 4, 4), "little")
+        written = riscv_extensions.compute(word, lambda number: self[f"$x{number}"])
+        if written is None:
+            raise unicorn.UcError(unicorn.UC_ERR_EXCEPTION)
+        if written[0]:
+            self[f"$x{written[0]}"] = written[1]
 
     def _number(self, register: str) -> Any:
         name = self._architecture.prefix + register[1:].upper().replace("YMM", "XMM")

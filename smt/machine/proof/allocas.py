@@ -15,8 +15,8 @@ from smt.ir.behaviour import Behaviour, Doubt
 from smt.ir.execute import execute
 from smt.machine.addresses import Addresses
 from smt.machine.environment import STACK_BOTTOM, Environment, Exposed
-from smt.machine.proof.claims import Claims
 from smt.machine.proof.source import SourceEnvironment, specify
+from smt.machine.proof.specification import Specification
 from smt.memory import origin
 from smt.memory.objects import Known
 from smt.terms import Term
@@ -74,14 +74,16 @@ def place_allocas(environment: Environment, addresses: Addresses) -> Placement:
     return placement
 
 
-def claims_in_place(environment: SourceEnvironment, slots: dict[Term, Term], unroll: int) -> Claims:
+def specify_in_place(
+    environment: SourceEnvironment, slots: dict[Term, Term], unroll: int
+) -> tuple[Specification, SourceEnvironment]:
     """Run the source again with its objects where the code has them, for the code's own terms."""
     world, placed = environment.world, copy(environment)
     with _moved(world.locals, slots), _moved(world.objects.known, slots):
         placed.source = execute(environment.source.function, world, "source", unroll, flat=True)
         specification = specify(placed)
     specification.premise &= bv.all_of([bv.eq(slot, value) for slot, value in slots.items()])
-    return Claims(specification, placed)
+    return specification, placed
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 from smt import terms as bv
 from smt.machine.accesses import Access, within
@@ -19,11 +19,15 @@ from smt.machine.proof.specification import (
     saved_registers,
 )
 from smt.proof.problem import Explanation, Obligation
+from smt.proof.search import Search
 from smt.terms import Assignment, Term
 from smt.verdict import Kind
 
 PAGE_BITS = 12
 _COUNT_WIDTH = 16
+_LARGE_PREMISE = 24
+"""Conjuncts. Merely adding to such a premise costs more than a short try without it."""
+_GLANCE_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,10 @@ class Claim(Obligation):
 
 
 class Claims:
-    def __init__(self, specification: Specification, environment: Environment) -> None:
+    def __init__(
+        self, specification: Specification, environment: Environment, search: Search
+    ) -> None:
+        self._holds = cache(partial(search.holds, seconds=_GLANCE_SECONDS))
         self.specification = specification
         self.environment = environment
         self.saved_registers = [*saved_registers(environment)]
@@ -80,8 +87,8 @@ class Claims:
             areas = [area for area in areas if area.writes or not access.writes]
             self._harmless[access] = _harmless(access, areas)
         likely, exact = self._harmless[access]
-        goals = [(premise & access.running, likely)]
-        return Claim(Kind.UB, premise, exact, partial(_stray, access), lambda: goals)
+        explain = partial(_stray, access)
+        return Claim(Kind.UB, premise, exact, explain, lambda: [(premise & access.running, likely)])
 
     def _volatile(self, run: Run, premise: Term) -> Iterator[Claim]:
         """A byte is read, and written, at least as often as the source does so as volatile."""
@@ -98,9 +105,9 @@ class Claims:
         events = {(each.guard, each.ordinal, each.name) for each in self.specification.events}
         for event in self.specification.events:
             if twin := calls.get((event.guard, event.ordinal, event.name)):
-                yield from self._same_call(premise & event.guard, event, twin)
+                yield from self._same_call(premise, event.guard, event, twin)
             else:
-                yield from self._some_call(premise & event.guard, event, run.calls)
+                yield from self._some_call(premise, event, run.calls)
         for call in run.calls:
             if (call.running, call.ordinal, call.name) not in events:
                 wanted = [each.guard & _coincide(each, call) for each in self.specification.events]
@@ -111,16 +118,16 @@ class Claims:
     def _some_call(self, premise: Term, event: Event, calls: list[Call]) -> Iterator[Claim]:
         matches = [(_coincide(event, call), call) for call in calls]
         words = _says(f"{_title(event.name)} is made", "it is not made, or not at this point")
-        yield Claim(Kind.VALUE, premise, bv.any_of([when for when, _ in matches]), words)
+        yield Claim(Kind.VALUE, premise & event.guard, bv.any_of([w for w, _ in matches]), words)
         for when, call in matches:
             if when is not bv.FALSE:
-                yield from self._same_call(premise & when, event, call)
+                yield from self._same_call(premise, event.guard & when, event, call)
 
-    def _same_call(self, premise: Term, event: Event, call: Call) -> Iterator[Claim]:
+    def _same_call(self, premise: Term, guard: Term, event: Event, call: Call) -> Iterator[Claim]:
         if not (event.name and call.name):
             words = _says(f"{_title(event.name)} is made", "another function is called")
-            yield Claim(Kind.VALUE, premise, bv.eq(event.callee, call.callee), words)
-        yield from _met(event.expectations, premise, call.before, call)
+            yield Claim(Kind.VALUE, premise & guard, bv.eq(event.callee, call.callee), words)
+        yield from self._met(event.expectations, premise, guard, call.before, call)
 
     def _return(self, run: Run, premise: Term, saved: Iterable[Expectation]) -> Iterator[Claim]:
         returns = self.specification.returns
@@ -130,19 +137,21 @@ class Claims:
             )
         if run.end:
             expectations = (*self.specification.on_return, *saved)
-            yield from _met(expectations, premise & returns, run.end, None)
+            yield from self._met(expectations, premise, returns, run.end, None)
 
-
-def _met(
-    expectations: Iterable[Expectation], premise: Term, path: Path, call: Call | None
-) -> Iterator[Claim]:
-    stack = call.stack if call else bv.const(0, 64)
-    for each in expectations:
-        seen = each.look(path, stack)
-        if seen is not each.value:
-            sighting = Sighting(each, seen, call)
-            claim, explain = bv.eq(each.value, seen), partial(_differs, sighting)
-            yield Claim(each.kind, premise & each.when, claim, explain, sighting=sighting)
+    def _met(
+        self, wanted: Iterable[Expectation], premise: Term, guard: Term, path: Path, at: Call | None
+    ) -> Iterator[Claim]:
+        stack = at.stack if at else bv.const(0, 64)
+        is_large = len(bv.conjuncts(premise)) >= _LARGE_PREMISE
+        for each in wanted:
+            seen = each.look(path, stack)
+            claim = bv.TRUE if seen is each.value else bv.eq(each.value, seen)
+            if claim is bv.TRUE or (is_large and self._holds((each.when, claim))):
+                continue
+            sighting = Sighting(each, seen, at)
+            explain = partial(_differs, sighting)
+            yield Claim(each.kind, premise & guard & each.when, claim, explain, sighting=sighting)
 
 
 def _coincide(event: Event, call: Call) -> Term:

@@ -9,6 +9,7 @@ from backend.errors import UnsupportedError
 from backend.ir import model
 from backend.ir.model import Attributes, CallSite, Global, Instruction, Signature
 from backend.targets import Target
+from backend.targets.model import Convention
 from backend.targets.passing import Passing, pass_arguments, pass_result
 from smt import terms as bv
 from smt.ir import behaviour
@@ -21,7 +22,13 @@ from smt.machine.contents import Choice
 from smt.machine.environment import TRAP, Call, Environment, Exposed
 from smt.machine.frame import flat_object
 from smt.machine.path import Moment, Path, deliver, extended, fetch
-from smt.machine.proof.specification import Event, Expectation, Specification, stack_restored
+from smt.machine.proof.specification import (
+    Event,
+    Expectation,
+    Specification,
+    register_holds,
+    stack_restored,
+)
 from smt.memory import origin
 from smt.memory.history import Clobber, Memory, Plane
 from smt.memory.objects import Known
@@ -213,14 +220,25 @@ def _on_return(environment: SourceEnvironment) -> Iterator[Expectation]:
 
 def _event(environment: SourceEnvironment, call: behaviour.Call) -> Event:
     expectations: list[Expectation] = []
-    for index, passed in enumerate(environment.passed_by(call)):
+    arguments = environment.passed_by(call)
+    for index, passed in enumerate(arguments):
         expectations += _values(f"argument {index + 1}", passed, leaves(call.arguments[index]))
+    declared = _site_and_declaration(call.instruction)[1]
+    if declared and declared.variadic:
+        expectations += _vector_count(environment.target.convention, arguments)
     for region in call.regions:
         obj, alive = region.obj, region.condition
         if obj:
             alive &= bv.all_of([bv.ne(obj, number) | live for number, live in call.live.items()])
         expectations.append(_bytes(environment, call.memory, Region(obj, alive)))
     return Event(call.guard, call.ordinal, call.name, call.callee.bits, expectations)
+
+
+def _vector_count(convention: Convention, arguments: list[list[Passing]]) -> Iterator[Expectation]:
+    used = {at.register for passed in arguments for each in passed for at in each.locations}
+    count, name = len(used.intersection(convention.vector_arguments)), convention.vector_count
+    if count and name:
+        yield register_holds(f"the count of vector arguments ({name})", name, 8, bv.const(count, 8))
 
 
 def _values(subject: str, places: list[Passing], scalars: list[Scalar]) -> Iterator[Expectation]:

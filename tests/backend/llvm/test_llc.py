@@ -5,6 +5,8 @@ from backend.errors import InputError
 from backend.ir.listing import Listing
 from backend.llvm import codegen
 from backend.llvm.driver import failed_trace
+from backend.llvm.dumps import split_dumps
+from backend.llvm.mir_files import triple_of_mir
 from tests.backend.llvm.samples import (
     CALLS,
     FOLDS,
@@ -135,3 +137,16 @@ def test_the_verifiers_complaint_is_a_crash_of_the_last_pass_that_changed_the_co
     assert failed.snapshots == whole.snapshots[:-1]
     assert failed.crash.pass_name == passes_of(whole)[-1]
     assert failed.crash.message.startswith("Bad machine code: Using an undefined")
+
+
+def test_warnings_between_dumps_are_no_code():
+    dumps = "*** IR Dump After X (x) ***\n; ModuleID = 'm'\n'k8' is not a recognized cpu\n"
+    assert [each.text for each in split_dumps(dumps)] == ["; ModuleID = 'm'\n"]
+
+
+@pytest.mark.parametrize(
+    ("line", "triple"),
+    [("-march=x86-64", "x86_64"), ("-march=arm64 -mtriple riscv64", "riscv64"), ("-O2", None)],
+)
+def test_a_mir_test_names_its_target(line, triple):
+    assert triple_of_mir(f"# RUN: llc {line} %s") == triple

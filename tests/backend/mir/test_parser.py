@@ -76,7 +76,7 @@ def test_a_dump_gives_operands_and_tables():
         "%stack.2": FrameObject(1, 1, -1),
     }
     assert function.jump_tables == {"%jump-table.0": (1, 1)}
-    assert function.constants == {"%const.0": "<i32 1, i32 2>"}
+    assert function.constants == {"%const.0": ("<i32 1, i32 2>", 8)}
     assert (function.blocks[0].successors, function.blocks[0].live_ins) == ([1], ["$edi"])
 
 

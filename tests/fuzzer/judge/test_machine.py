@@ -276,6 +276,15 @@ def test_a_false_assertion_about_junk_is_blamed_where_it_is_made(llvm22):
     assert (blame.step.pass_name, blame.executed) == ("irtranslator", True)
 
 
+def test_riscv_extensions_are_run(llvm22):
+    text = "define i64 @f(i64 %a) {{\n%c = call i64 @llvm.{}.i64(i64 %a)\nret i64 %c\n}}"
+    options = {"target": "riscv64", "arguments": ("-mattr=+zbb",)}
+    compiler, right = compiled(llvm22, text.format("ctpop"), **options)
+    _, wrong = compiled(llvm22, text.format("bswap"), **options)
+    trace = Trace(right.source, wrong.snapshots)
+    assert judge(trace, Assembles(compiler, wrong), Settings()).blame.executed
+
+
 def mir_status(body, old, new):
     lines = "\n".join(f"    {line.strip()}" for line in body.split(";"))
     text = f"---\nname: f\nbody: |\n  bb.0:\n{lines}\nalignment: 4\n...\n"

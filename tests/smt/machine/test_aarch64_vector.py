@@ -44,6 +44,9 @@ def lanewise():
         yield from (f"{r}0 = {name}{v} {r}1, {r}2" for name in binary)
         yield from (f"{r}0 = {name}{v} {r}0, {r}1, {r}2" for name in ternary)
         yield from (f"{r}0 = CM{name}{v}rz {r}1" for name in ("EQ", "GE", "GT", "LE", "LT"))
+    for (v, r, _), name in product(shapes(32, 64), ("FNEG", "FABS")):
+        yield f"{r}0 = {name}{v.replace('i', 'f')} {r}1"
+    yield from ("$s0 = FNEGSr $s1", "$d0 = FABSDr $d1")
     for v, r, _ in shapes(16, 32):
         yield f"{r}0 = MUL{v}_indexed {r}1, $q2, 3"
         yield from (f"{r}0 = {name}{v}_indexed {r}0, {r}1, $q2, 1" for name in ("MLA", "MLS"))

@@ -64,7 +64,7 @@ def retyped(type_, width):
 
 def arithmetic(t):
     a, b, c, truth = f"{t} %a", f"{t} %b", f"{t} %c", retyped(t, 1)
-    for name in "add sub mul and or xor shl lshr ashr udiv sdiv urem srem".split():  # noqa: SIM905
+    for name in "add sub mul and or xor shl lshr ashr udiv sdiv urem srem".split():
         yield same([t, t], t, f"G_{name.upper()} %a, %b", f"{name} {a}, %b")
     for name in ("smin", "smax", "umin", "umax"):
         yield same([t, t], t, f"G_{name.upper()} %a, %b", call(name, t, a, b))

@@ -85,6 +85,7 @@ AARCH64 = [
     (CALL, AROUND.format("$x19", 5, "g", "$x19"), "proved"),
     (CALL, AROUND.format("$x9", 5, "g", "$x9"), "value"),
     (CALL, AROUND.format("$x19", 6, "g", "$x19"), "value"),
+    (CALL, AROUND.format("$x19", 5, "g + 8", "$x19"), "value"),
     (CALL, RET, "value"),
     (TRAP, "BRK 1", "proved"),
     (TRAP, RET, "value"),
@@ -249,3 +250,20 @@ def test_a_conditional_tail_call(jump, condition, expected):
     )
     body = f"TEST32rr $edi, $edi; {jump} {condition}, csr_64; RET 0"
     assert outcome(ir, body, target="x86_64", framed=True) == expected
+
+
+@pytest.mark.parametrize(("alignment", "expected"), [(16, "proved"), (8, "ub")])
+def test_a_pool_constant_is_only_as_aligned_as_it_says(alignment, expected):
+    ir = "define <2 x i64> @f() {\nret <2 x i64> <i64 1, i64 2> }"
+    entry = f"{{ id: 0, value: '<2 x i64> <i64 1, i64 2>', alignment: {alignment} }}"
+    body = "$xmm0 = MOVAPSrm $rip, 1, $noreg, %const.0, $noreg; RET 0"
+    assert outcome(ir, body, target="x86_64", header=f"constants:\n  - {entry}") == expected
+
+
+@pytest.mark.parametrize(("count", "expected"), [(1, "proved"), (0, "value")])
+def test_a_variadic_callee_is_told_how_many_vector_registers_it_gets(count, expected):
+    ir = (
+        "declare void @g(...)\ndefine void @f(double %d) {\n"
+        "call void (...) @g(double %d)\nret void }"
+    )
+    assert outcome(ir, f"$al = MOV8ri {count}; TAILJMPd64 @g", target="x86_64") == expected

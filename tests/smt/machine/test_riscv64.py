@@ -38,7 +38,7 @@ def test_base_and_multiplication_agree_with_unicorn(llvm22):
     compare_with_unicorn(llvm22, "riscv64", cases, features="+m")
 
 
-def test_bit_manipulation_agrees_with_qemu(llvm22):
+def test_bit_manipulation_agrees_with_qemu_and_with_the_emulators_own(llvm22):
     lines = on_registers("ADD_UW SH1ADD SH2ADD SH3ADD SH1ADD_UW SH2ADD_UW SH3ADD_UW ANDN ORN XNOR")
     lines += on_registers("MIN MINU MAX MAXU ROL ROR ROLW RORW BSET BCLR BINV BEXT")
     lines += on_immediates("SLLI_UW RORI BSETI BCLRI BINVI BEXTI", (0, 1, 31, 63))
@@ -46,6 +46,8 @@ def test_bit_manipulation_agrees_with_qemu(llvm22):
     unary = "CLZ CLZW CTZ CPOP CPOPW SEXT_B SEXT_H ZEXT_H_RV64 REV8_RV64 ORC_B"
     lines += [f"$x10 = {name} $x11" for name in unary.split()]
     compare_with_qemu(llvm22, "riscv64", lines, features="+zba,+zbb,+zbs", trials=40)
+    cases = [Case(line) for line in lines + on_registers("CZERO_EQZ CZERO_NEZ")]
+    compare_with_unicorn(llvm22, "riscv64", cases, features="+zba,+zbb,+zbs,+zicond")
 
 
 def result_of(line, a, b):
