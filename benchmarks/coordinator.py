@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from fuzzer.campaign import jobs, run
 from fuzzer.campaign.observer import Observer
 from fuzzer.campaign.plan import Plan, Summary
-from fuzzer.campaign.schedule import BATCH_SIZE, Schedule
+from fuzzer.campaign.schedule import Schedule
 
 
 @cache
@@ -46,12 +46,13 @@ def main(batches: str = "300", cluster: str | None = None) -> None:
 
     run.work = repeat
     with TemporaryDirectory() as out:
-        cases = int(batches) * BATCH_SIZE
+        size = Schedule(Plan()).size
+        cases = int(batches) * size
         plan = Plan(seconds=None, cases=cases, seed=1, out=Path(out), jobs=1, cluster=cluster)
         summary = run.run_campaign(plan, stopwatch := Stopwatch())
     milliseconds = 1000 * (time.process_time() - stopwatch.started) / int(batches)
     steps = sum(counts.total() for counts in summary.tally.passes.values()) / cases
-    print(f"{milliseconds:.1f} ms for a batch of {BATCH_SIZE} cases with {steps:.1f} passes each")
+    print(f"{milliseconds:.1f} ms for a batch of {size} cases with {steps:.1f} passes each")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from fuzzer.checking.examine import RIGHT, Compiled, Outcome, Setup, compile_mod
 from fuzzer.findings.causes import machine_cause
 from fuzzer.findings.finding import FUNCTION, Finding, fails_alike, symptom_of
 from fuzzer.judge import Blame
-from fuzzer.shrinking import cause_of, outline_of, reduce, shrink, size_of
+from fuzzer.shrinking import BLURRING, cause_of, outline_of, reduce, shrink, size_of
 from fuzzer.strategies import Recipe
 from fuzzer.workers.process import hand_over
 
@@ -71,7 +71,9 @@ def minimize(
     # code that only uses it, they are alike.
     hand_over(replace(finding, cause=machine_cause(finding.blame) or cause_of(function)))
     essence = reduce(function, search.first_refuted, search.seconds_left)
-    cause = machine_cause(search.last_refuted or finding.blame) or cause_of(essence)
+    cause = machine_cause(search.last_refuted or finding.blame) or cause_of(
+        reduce(essence, search.first_refuted, search.seconds_left, BLURRING)
+    )
     return replace(finding, cause=cause, outline=outline_of(essence))
 
 

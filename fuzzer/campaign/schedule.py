@@ -27,12 +27,14 @@ class Schedule:
         recipe = Recipe.for_compiler(plan.setup.compiler, plan.focuses, corpus)
         self._swarm = Swarm(replace(recipe, release=plan.setup.release), plan.seed)
         self._plan = plan
+        # Below the IR a case costs ten times as much, and a short run should still try many swarms.
+        self.size = BATCH_SIZE // 2 if recipe.machine else BATCH_SIZE
         self._issued = self._observed = 0
         self._feedback: dict[int, tuple[Recipe, int, list[set[int]], list[float], list[int]]] = {}
 
     @property
     def exhausted(self) -> bool:
-        return self._plan.cases is not None and self._issued * BATCH_SIZE >= self._plan.cases
+        return self._plan.cases is not None and self._issued * self.size >= self._plan.cases
 
     def next_batch(self) -> Batch | None:
         """None at the end, and while feedback is missing."""
@@ -44,9 +46,9 @@ class Schedule:
             self._swarm.learn(*self._feedback.pop(self._observed))
             self._observed += 1
         recipe, seed = self._swarm.next_batch()
-        plan, number, first = self._plan, self._issued, self._issued * BATCH_SIZE
+        plan, number, first = self._plan, self._issued, self._issued * self.size
         self._issued += 1
-        count = BATCH_SIZE if plan.cases is None else min(BATCH_SIZE, plan.cases - first)
+        count = self.size if plan.cases is None else min(self.size, plan.cases - first)
         send_functions = plan.save_cases is not None
         return Batch(plan.setup, number, recipe, seed, first, count, plan.hasty, send_functions)
 

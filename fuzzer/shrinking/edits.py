@@ -23,7 +23,11 @@ _PLAINER = {
     **dict.fromkeys(("sdiv", "urem", "srem"), ("udiv",)),
     "ashr": ("lshr",),
 }
-OPCODE_RANKS = {"switch": 1, "indirectbr": 2, "call": 1} | dict.fromkeys(_PLAINER, 1)
+OPCODE_RANKS = {
+    **dict.fromkeys(("switch", "call", "mul", "lshr", "udiv"), 1),
+    **dict.fromkeys(("indirectbr", *_PLAINER), 2),
+}
+_ARITHMETIC = {*_PLAINER, "mul", "lshr", "udiv"}
 
 
 def _body(function: Function) -> list[Instruction]:
@@ -173,6 +177,13 @@ def _opcodes(function: Function) -> Iterator[Edit]:
             yield {node: replace(node, opcode="add", flags=_NO_WRAP)}
 
 
+def _exact_sums(function: Function) -> Iterator[Edit]:
+    """A sum that cannot wrap, which passes see through as readily as any operation."""
+    for node in _body(function):
+        if node.opcode in _ARITHMETIC:
+            yield {node: replace(node, opcode="add", flags=_NO_WRAP)}
+
+
 def _signature(function: Function) -> Iterator[Edit]:
     signature, used = function.signature, edit.users(function)
     unused = [argument for argument in signature.arguments if argument not in used]
@@ -238,7 +249,12 @@ def _operands(function: Function) -> Iterator[Edit]:
                     yield _with_operand(node, position, Constant(operand.type, bits))
 
 
-FAMILIES: tuple[Callable[[Function], Iterator[Edit]], ...] = (
+Families = tuple[Callable[[Function], Iterator[Edit]], ...]
+
+BLURRING: Families = (_exact_sums, _flags)
+"""For a reduced case: these erase the choice of an operation for which others would do."""
+
+FAMILIES: Families = (
     _runs,
     _slices,
     _branches,

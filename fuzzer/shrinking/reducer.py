@@ -11,7 +11,7 @@ from backend.ir.model import Constant, Function, Global
 from backend.ir.printer import print_module
 from backend.ir.types import I8, IntType, Type
 from backend.ir.verifier import verify
-from fuzzer.shrinking.edits import FAMILIES, OPCODE_RANKS, USUAL_TYPES, signed
+from fuzzer.shrinking.edits import FAMILIES, OPCODE_RANKS, USUAL_TYPES, Families, signed
 from fuzzer.shrinking.rewriting import renamed, rewritten, values_of
 
 StillFails = Callable[[list[Function]], int | None]
@@ -52,14 +52,14 @@ def _complexity(function: Function) -> tuple[int, ...]:
 
 
 def _candidates(
-    function: Function, start: _Place, tried: set[str], deadline: float
+    function: Function, families: Families, start: _Place, tried: set[str], deadline: float
 ) -> Iterator[tuple[_Place, str, Function]]:
     """The valid, simpler and untried results of the edits from `start` on."""
     complexity = _complexity(function)
     offered = set()
-    for family in range(start[0], len(FAMILIES)):
+    for family in range(start[0], len(families)):
         first = start[1] if family == start[0] else 0
-        for position, change in islice(enumerate(FAMILIES[family](function)), first, None):
+        for position, change in islice(enumerate(families[family](function)), first, None):
             if time.monotonic() >= deadline:
                 return
             candidate = rewritten(function, change)
@@ -75,12 +75,14 @@ def _candidates(
                 yield (family, position), text, candidate
 
 
-def reduce(function: Function, still_fails: StillFails, seconds: float) -> Function:
+def reduce(
+    function: Function, still_fails: StillFails, seconds: float, families: Families = FAMILIES
+) -> Function:
     """The simplest function found in time that still fails. The original is not changed."""
     deadline, name = time.monotonic() + seconds, function.signature.name
     tried: set[str] = set()
     start = (0, 0)
-    candidates = _candidates(function, start, tried, deadline)
+    candidates = _candidates(function, families, start, tried, deadline)
     while time.monotonic() < deadline:
         room = min(_LARGEST_BATCH, 2 + _INSTRUCTIONS_A_BATCH // size_of(function))
         batch = list(islice(candidates, room))
@@ -97,5 +99,5 @@ def reduce(function: Function, still_fails: StillFails, seconds: float) -> Funct
         elif not batch:
             start = (0, 0)
         if hit is not None or not batch:
-            candidates = _candidates(function, start, tried, deadline)
+            candidates = _candidates(function, families, start, tried, deadline)
     return renamed(function)

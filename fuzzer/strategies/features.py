@@ -32,7 +32,7 @@ TRAITS: dict[str, tuple[float, float, float, float]] = {
     "extended-results": (0.3, 0.1, 0.5, 0.15),
     "shared-results": (0.25, 0.15, 0.25, 0.25),
     "echoes": (0.4, 0.4, 0.4, 0.5),
-    "undef": (0.12, 0.02, 0.12, 0.12),
+    "undef": (0.12, 0.02, 0.2, 0.2),
     "extended-arguments": (0.5, 0.3, 0.7, 0.4),
     "defined-arguments": (0.2, 0.2, 0.2, 0.2),
     "stack-arguments": (0.03, 0.03, 0.05, 0.03),

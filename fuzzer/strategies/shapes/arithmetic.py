@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from backend.ir.model import Filler, Instruction, Value
-from backend.ir.types import I1, I32, IntType
+from backend.ir.types import I1, I32, VOID, IntType
 from fuzzer.strategies import constants
 from fuzzer.strategies.builder import Builder, width_of
 from fuzzer.strategies.features import Build, shape
@@ -126,6 +126,19 @@ def condition(b: Builder, x: Value) -> Value:
     return b.variable(I1) if b.dice.chance(0.15) else comparison(b, x)
 
 
+@shape(2, 1, 2, 1, link=True)
+def guard(b: Builder, x: Value) -> Value:
+    """An early return, which puts a block's edge in the middle of any chain."""
+    if not b.recipe.corpus:
+        waiting, leaving, staying = b.unused & {x}, b.new_block(), b.new_block()
+        b.emit("br", VOID, condition(b, b.integer(besides=x)), blocks=[leaving, staying])
+        b.unused |= waiting
+        b.blocks.append(leaving)
+        b.exits.append((leaving, list(b.visible)))
+        b.enter(staying)
+    return x
+
+
 @shape(3, 1, 2, 4)
 def compare(b: Builder, x: Value) -> Value:
     test = comparison(b, x)
@@ -185,7 +198,7 @@ def logic(b: Builder, x: Value) -> Value:
     return b.select(first, *(arms[::-1] if b.dice.chance(0.5) else arms))
 
 
-@shape(1, 1, 3, 2, link=True, needs="freeze")
+@shape(1, 1, 4, 3, link=True, needs="freeze")
 def freeze(b: Builder, x: Value) -> Value:
     """What a freeze promises is that its users agree, so it often gets two."""
     frozen = b.emit("freeze", x.type, Filler(x.type, "undef") if b.sometimes("undef", 0.6) else x)

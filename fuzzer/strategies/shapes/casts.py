@@ -6,7 +6,7 @@ from backend.ir.model import Instruction, Value
 from backend.ir.types import I8, I32, I64, IntType
 from fuzzer.strategies.builder import Builder, width_of
 from fuzzer.strategies.features import shape
-from fuzzer.strategies.shapes.arithmetic import affordable, comparison, freeze, offset
+from fuzzer.strategies.shapes.arithmetic import affordable, comparison, freeze, guard, offset
 
 
 def wider(b: Builder, x: Value) -> IntType | None:
@@ -46,14 +46,25 @@ def cast_chain(b: Builder, x: Value) -> Value:
     return x
 
 
+def _with_known_top(b: Builder, x: Value) -> Value:
+    """Its upper bits are zeros or copies of the sign, so that an extension may look needless."""
+    spare = width_of(x) - 1 - b.dice.below(max(1, width_of(x) // 2))
+    opcode = b.dice.choice(("lshr", "ashr", "ashr", "and"))
+    return b.plain(opcode, x, (1 << width_of(x) - spare) - 1 if opcode == "and" else spare)
+
+
 @shape(2, 1, 8, 2)
 def round_trip(b: Builder, x: Value) -> Value:
     """Truncate, do little or nothing, and extend again."""
     wide = x if width_of(x) > 32 or b.dice.chance(0.3) else b.variable(I64)
+    if b.dice.chance(0.4):
+        wide = _with_known_top(b, wide)
     narrow = b.resize(wide, narrower(b, wide) or I32)
-    for _ in range(b.dice.below(3)):
-        frozen = b.sometimes("freeze", 0.25) and b.has("freeze")
-        narrow = freeze(b, narrow) if frozen else b.link(narrow)
+    for _ in range(b.dice.choice((0, 1, 1, 2))):
+        if b.sometimes("freeze", 0.3) and b.has("freeze"):
+            narrow = freeze(b, narrow)
+        else:
+            narrow = guard(b, narrow) if b.sometimes("branch", 0.4) else b.link(narrow)
     return b.resize(narrow, IntType(width_of(wide)), "sext" if b.dice.chance(0.3) else "zext")
 
 

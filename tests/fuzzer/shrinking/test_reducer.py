@@ -4,7 +4,7 @@ from llvmlite import binding
 from backend.ir.listing import ModuleText
 from backend.ir.model import Instruction
 from backend.ir.printer import print_module
-from fuzzer.shrinking import cause_of, outline_of, reduce, shrink, size_of
+from fuzzer.shrinking import BLURRING, cause_of, outline_of, reduce, shrink, size_of
 from fuzzer.strategies import Recipe, draw_batch
 from fuzzer.strategies.features import SHAPES
 from tests.fuzzer.strategies.cases import body, swarmed
@@ -72,6 +72,16 @@ def test_cases_of_one_bug_come_to_one_cause_and_are_known_beforehand():
         reduced = reduce(case, first(extends_a_sum), 60)
         assert (size_of(reduced), cause_of(reduced)) == (3, "add nsw, sext")
         assert outline_of(reduced) <= outline_of(case)
+
+
+@pytest.mark.parametrize("operation", ["xor", "lshr", "mul nuw"])
+def test_an_operation_for_which_others_would_do_leaves_the_cause(operation):
+    def cannot_wrap(function):
+        node = next(function.instructions())
+        return node.opcode in ("xor", "lshr") or "nuw" in node.flags
+
+    case = parse(f"define i8 @f(i8 %x) {{\n  %y = {operation} i8 %x, 3\n  ret i8 %y\n}}")
+    assert cause_of(reduce(case, first(cannot_wrap), 60, BLURRING)) == "add nuw"
 
 
 def test_a_large_function_takes_few_calls():
