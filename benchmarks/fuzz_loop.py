@@ -32,9 +32,10 @@ def main(peer: Path, llvm: Path, cases: int = 300, seed: int = 1) -> None:
             )
             proving, verdicts = alive2(peer, source, target)
         left_open = cases - sum(verdict != "unknown" for verdict in verdicts.values())
+        theirs = compiling + proving
         print(
-            f"| {name} | {report['mean_instructions']:.1f} | {ours:.1f} | {compiling + proving:.1f} "
-            f"| {(compiling + proving) / ours:.1f}x | {undecided(report['counts'])} | {left_open} |",
+            f"| {name} | {report['mean_instructions']:.1f} | {ours:.1f} | {theirs:.1f} "
+            f"| {theirs / ours:.1f}x | {undecided(report['counts'])} | {left_open} |",
             flush=True,
         )
 
