@@ -26,6 +26,7 @@ _RAREST = 24
 """How many of the rarest patterns compete for the next batch."""
 _VISIT_IN_SIGHTINGS = 3
 """A visit ages a pattern even if no mutant shows it again."""
+_LEAST_INTEREST = 0.05
 _LIGHT = 12
 """Cases up to this burden count as equally cheap."""
 _HEAVIEST_MACHINE_PARENT = 22
@@ -43,12 +44,15 @@ class Swarm:
         self._burdens: dict[int, float] = {}
         """Of each pattern's example."""
         self._wanted: deque[Case] = deque(maxlen=_RAREST)
-        self._turn = self._random.randrange(len(recipe.focuses))
+        self._waits = {focus: self._random.random() for focus in recipe.focuses}
+        self._cases = Counter(recipe.focuses)
+        self._changed = Counter(recipe.focuses)
+        """By focus, how many new cases there were, and how many of them a pass changed."""
 
     def next_batch(self) -> tuple[Recipe, int]:
         """The recipe and the seed of the next batch."""
         # Below the IR something new shows in nearly every batch, so chasing it pays less.
-        weights = (6, 1, 3) if self._base.machine else (4, 2, 4)
+        weights = (6, 1, 3) if self._base.machine else (3, 2, 5)
         (way,) = self._random.choices((self._explore, self._revisit, self._breed), weights)
         recipe = way() if self._examples or self._wanted else self._explore()
         return recipe, self._random.getrandbits(48)
@@ -62,6 +66,9 @@ class Swarm:
         wanted: Collection[int] = (),
     ) -> None:
         """Learn each case's patterns and burden, and the indices of cases to have more of."""
+        if not recipe.parents:
+            self._cases[recipe.focuses[0]] += len(patterns)
+            self._changed[recipe.focuses[0]] += sum(map(bool, patterns))
         for index, (shown, burden) in enumerate(zip(patterns, burdens, strict=True)):
             self._sightings.update(shown)
             case = Case.of(recipe, seed, index)
@@ -89,9 +96,10 @@ class Swarm:
         return self._examples[pattern]
 
     def _explore(self) -> Recipe:
-        """Features that owe nothing to feedback, for each focus in turn."""
-        self._turn += 1
-        return self._fresh(self._base.focuses[self._turn % len(self._base.focuses)])
+        """Random features. The focuses take turns, and one that the compiler ignores has fewer."""
+        focus = min(self._waits, key=self._waits.__getitem__)
+        self._waits[focus] += 1 / (_LEAST_INTEREST + self._changed[focus] / self._cases[focus])
+        return self._fresh(focus)
 
     def _revisit(self) -> Recipe:
         """New cases from nearly the same features as a promising one."""

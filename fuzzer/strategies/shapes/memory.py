@@ -113,7 +113,7 @@ def look_up(b: Builder, x: Value) -> Value:
     return b.emit("load", I32, entry, align=4)
 
 
-@shape(4, 22, 1, 1)
+@shape(7, 36, 1, 1)
 def computed_index(b: Builder, x: Value) -> Value:
     """An index with a constant part or a stride."""
     for step in b.dice.choice(_INDEX_STEPS):
@@ -145,7 +145,7 @@ def load(b: Builder, pointer: Value) -> Value:
     return _load(b, pointer)
 
 
-@shape(20, 2, 3, 2, subject="pointer")
+@shape(32, 3, 3, 2, subject="pointer")
 def extended_load(b: Builder, pointer: Value) -> Value:
     """A load that feeds an extension, directly or through other operations, or feeds two."""
     value = loaded = _load(b, pointer)

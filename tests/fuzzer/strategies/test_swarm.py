@@ -68,6 +68,15 @@ def test_a_mutant_can_be_drawn_again_from_plain_data():
     assert body(again) == body(draw_batch(recipe, seed, 16)[13])
 
 
+def test_a_focus_that_no_pass_touches_has_fewer_turns_but_some():
+    swarm, turns = Swarm(Recipe(focuses=("gep", "arith")), 0), []
+    for _ in range(200):
+        recipe, seed = swarm.next_batch()
+        swarm.learn(recipe, seed, [{1} if recipe.focuses == ("gep",) else ()] * 8, [1] * 8)
+        turns += recipe.focuses * (not recipe.parents)
+    assert 2 <= turns.count("arith") < turns.count("gep") / 5
+
+
 def parents(machine, patterns, burdens):
     swarm = Swarm(Recipe(machine=machine), 0)
     swarm.learn(Recipe(), 0, patterns, burdens)
