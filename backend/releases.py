@@ -27,7 +27,7 @@ _ARRIVALS = {
 }
 
 _TOOL_ARRIVALS = {
-    9: "x86-hardware-condition-codes",
+    9: "x86-hardware-condition-codes layout-function-pointers",
     12: "function-attrs print-after-any-pass",
     13: "new-pass-manager",
     14: "opaque-pointers-flag",

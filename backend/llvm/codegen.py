@@ -14,6 +14,7 @@ from backend.llvm.dumping import busy_passes, dump_all, dump_some
 from backend.llvm.dumps import split_dumps
 from backend.llvm.history import History, follow
 from backend.llvm.names import SELECTION
+from backend.llvm.neighbours import stands_alone
 from backend.llvm.optimizer import run_passes
 from backend.llvm.pipeline import LOWER_GEPS, SPLIT_GEPS, Pass
 from backend.llvm.probes import llc_runs, llc_steps
@@ -34,6 +35,7 @@ class CodeGenerator:
         if "global-isel" in given and "global-isel-abort" not in given:
             self.arguments.append("-global-isel-abort=0")
         self.verifier = [] if "verify-machineinstrs" in given else ["-verify-machineinstrs"]
+        self.shares_registers = "enable-ipra" in given
         if options.split_geps:
             self._split_geps()
 
@@ -109,6 +111,8 @@ class CodeGenerator:
             text = history.source.standalone()
             plain_run = partial(self.driver.run, "llc", self.arguments, text)
             return failed_trace(history.trace, outcome, suspect, plain_run)
+        if self.shares_registers and not stands_alone(history.source):
+            return Trace(history.source, unsupported="register allocation across functions")
         if history.reached_machine_code:
             return history.trace
         return replace(history.trace, unsupported="a function for which llc shows no code")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from weakref import WeakKeyDictionary
 
 from backend.errors import InputError
@@ -9,6 +10,7 @@ from backend.ir.listing import ModuleText
 from backend.llvm.bundled import BUNDLED
 from backend.llvm.driver import Tools
 from backend.llvm.probes import target_layout
+from backend.releases import has
 
 DEFAULT_TARGET = "aarch64"
 _TRIPLES = {
@@ -61,6 +63,8 @@ class Targeting:
             triple, layout = self.header(module.triple)
         elif not layout:
             layout = self._layout(triple) or ""
+        if not has(self._tools.release, "layout-function-pointers"):
+            layout = re.sub(r"-F[in]\d+", "", layout)
         if (triple, layout) == (module.triple, module.layout.text):
             return module
         return self._retargeted.setdefault(module, module.retargeted(triple, layout))

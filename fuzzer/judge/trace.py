@@ -14,6 +14,8 @@ from smt.prover import Prover
 from smt.verdict import Status, Verdict, worst
 
 DECIDED = (Status.PROVED, Status.BOUNDED)
+_INSTRUMENTING = ("ee-instrument", "post-inline-ee-instrument")
+"""It is their job to add calls."""
 
 
 def judge_pair(source: Listing, target: Listing, settings: Settings) -> Result:
@@ -92,6 +94,8 @@ def _judge_step(
         return Verdict(Status.UNSUPPORTED, reason=str(error)), None
     except InputError as error:
         return Verdict(Status.CRASHED, reason=f"{INVALID} IR: {error}"), None
+    if snapshot.pass_name in _INSTRUMENTING:
+        return Verdict(Status.UNSUPPORTED, reason="a pass that instruments the code"), None
     verdict = prover.check(target)
     if snapshot.across_functions and verdict.status not in DECIDED:
         verdict = Verdict(Status.UNSUPPORTED, reason="a pass that works across functions")

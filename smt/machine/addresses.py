@@ -60,10 +60,13 @@ class Addresses:
             for instruction in self.function.instructions()
         )
 
-    @property
+    @cached_property
     def realigned(self) -> bool:
         """Then the offsets of the objects no longer count from the stack pointer on entry."""
-        return any(slot.align > 16 for slot in self.function.frame.values())
+        return any(slot.align > 16 for slot in self.function.frame.values()) or any(
+            "frame-setup" in each.flags and each.opcode.startswith(("AND", "SRLI"))
+            for each in self.function.instructions()
+        )
 
     @cached_property
     def frame(self) -> dict[str, int]:

@@ -21,8 +21,9 @@ from smt.machine.execution import Mode, Run, execute
 from smt.machine.proof.allocas import place_allocas, specify_in_place
 from smt.machine.proof.bytewise import by_byte
 from smt.machine.proof.claims import Claim, Claims, Sighting
+from smt.machine.proof.demands import specify
 from smt.machine.proof.earlier import choices_of, specify_earlier
-from smt.machine.proof.source import SourceEnvironment, specify
+from smt.machine.proof.source import SourceEnvironment
 from smt.machine.proof.specification import Expectation
 from smt.machine.proof.witness import describe, values_of
 from smt.proof.choosing import first_broken

@@ -15,7 +15,8 @@ from smt.ir.behaviour import Behaviour, Doubt
 from smt.ir.execute import execute
 from smt.machine.addresses import Addresses
 from smt.machine.environment import STACK_BOTTOM, Environment, Exposed
-from smt.machine.proof.source import SourceEnvironment, specify
+from smt.machine.proof.demands import specify
+from smt.machine.proof.source import SourceEnvironment
 from smt.machine.proof.specification import Specification
 from smt.memory import origin
 from smt.memory.objects import Known

@@ -150,3 +150,8 @@ def test_warnings_between_dumps_are_no_code():
 )
 def test_a_mir_test_names_its_target(line, triple):
     assert triple_of_mir(f"# RUN: llc {line} %s") == triple
+
+
+def test_register_allocation_across_functions_is_not_judged(llvm22):
+    found = traces(llvm22, CALLS + FOLDS, arguments=("-enable-ipra",))
+    assert [name for name in found if not found[name].unsupported] == ["folds"]

@@ -1,7 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 
 from backend.errors import InputError
 from backend.ir.listing import ModuleText
+from backend.llvm.targeting import Targeting
 from tests.backend.llvm.samples import (
     CALLS,
     FOLDS,
@@ -145,3 +148,9 @@ def test_a_crash_costs_the_batch_one_function(llvm22, tmp_path, passes):
     assert "Segmentation fault" in found["loop"].crash.message
     assert "instcombine" in passes_of(found["folds"])
     assert found["stays"].crash is None
+
+
+def test_the_oldest_release_reads_a_newer_layout():
+    tools = SimpleNamespace(release=8)
+    module = ModuleText('target datalayout = "e-S128-Fn32"\ntarget triple = "aarch64"')
+    assert Targeting(tools, None).apply(module).layout.text == "e-S128"

@@ -312,3 +312,38 @@ ON_STACK = "STRXui $x0, $sp, 0; STRXui $x1, $sp, 1; {}"
 )
 def test_what_a_mir_test_leaves_behind_is_compared(body, old, right, wrong):
     assert (mir_status(body, old, right), mir_status(body, old, wrong)) == ("proved", "refuted")
+
+
+CALLER = """declare i32 @h(ptr) {}
+define i32 @f(i32 %a) {} {{
+  %p = alloca i32
+  %r = call i32 @h(ptr %p)
+  %s = add i32 %r, %a
+  ret i32 %s
+}}"""
+
+
+@pytest.mark.parametrize(
+    ("callee", "own", "expected"),
+    [
+        ("", '"use-soft-float"="false"', "proved"),
+        ("", '"use-soft-float"="true"', "unsupported"),
+        ('"no_caller_saved_registers"', "", "unsupported"),
+        ("", '"no_callee_saved_registers"', "unsupported"),
+        ("", '"stackrealign"', "unsupported"),
+        ("", '"instrument-function-entry-inlined"="mcount"', "unsupported"),
+    ],
+)
+def test_an_attribute_that_changes_the_rules_is_no_alarm(llvm22, callee, own, expected):
+    compiler, trace = compiled(llvm22, CALLER.format(callee, own), "x86_64")
+    assert judge(trace, compiler, Settings()).status == expected
+
+
+def test_an_x86_callee_returns_its_sret_pointer(llvm22):
+    text = (
+        "declare void @h(ptr sret(i256))\ndefine void @f(ptr sret(i256) %p) {\n"
+        "tail call void @h(ptr sret(i256) %p)\nret void\n}"
+    )
+    compiler, trace = compiled(llvm22, text, "x86_64")
+    assert "TAILJMP" in trace.snapshots[-1].code.text
+    assert judge(trace, compiler, Settings()).status == "proved"
