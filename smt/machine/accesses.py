@@ -35,8 +35,8 @@ class Access:
     address: Term
     size: Term
     writes: bool
-    volatile: bool = False
-    """Known only of the IR's accesses."""
+    notes: str = ""
+    """What else is known of it, in the words of a memory operand: `volatile`, `invariant`..."""
 
 
 class Fault(NamedTuple):
@@ -62,6 +62,8 @@ class Accesses:
         self.outside: list[Access] = []
         self.faults: list[Fault] = []
         self.loaded: list[Term] = []
+        self.notes = ""
+        """Those of the current instruction."""
         self.told_apart = False
         """Whether it took a comparison to tell some address from those of the stack."""
         self._mentions: dict[Term, frozenset[Term]] = {}
@@ -142,7 +144,7 @@ class Accesses:
         elif region is STACK:
             self._note_stack(path, running, case.address, size)
         else:
-            self.outside.append(Access(running, case.address, size, writes))
+            self.outside.append(Access(running, case.address, size, writes, self.notes))
 
     def _note_stack(self, path: Path, running: Term, address: Term, size: Term) -> None:
         environment, target, addresses = self.environment, self.environment.target, self.addresses

@@ -134,6 +134,7 @@ class _Execution:
         self.remaining, self.edges = bv.TRUE, []
         self.registers.written = path.written
         for instruction in self.block.instructions:
+            self.run.accesses.notes = instruction.memory
             self.cpu.execute(instruction)
             self._record(instruction)
             if self.remaining is bv.FALSE:

@@ -92,7 +92,7 @@ class Claims:
 
     def _volatile(self, run: Run, premise: Term) -> Iterator[Claim]:
         """A byte is read, and written, at least as often as the source does so as volatile."""
-        volatile = [each for each in self.specification.touched if each.volatile]
+        volatile = [each for each in self.specification.touched if "volatile " in each.notes]
         for each in volatile:
             wanted, made = (_times(each, among) for among in (volatile, run.accesses.outside))
             subject = f"a volatile {'store' if each.writes else 'load'}"

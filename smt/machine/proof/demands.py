@@ -121,8 +121,11 @@ def _bytes(environment: Environment, memory: Memory, region: Region) -> Expectat
 def _touched(world: World, source: Behaviour) -> Iterator[Access]:
     for access in source.accesses:
         if (outside := ~origin.is_local(access.obj)) is not bv.FALSE:
-            address, volatile = access.pointer.bits, "volatile" in access.instruction.flags
-            yield Access(access.guard & outside, address, access.size, access.writes, volatile)
+            address, notes = (
+                access.pointer.bits,
+                "volatile " * ("volatile" in access.instruction.flags),
+            )
+            yield Access(access.guard & outside, address, access.size, access.writes, notes)
     for argument, value in zip(world.signature.arguments, world.arguments, strict=True):
         yield from _dereferenceable(bv.TRUE, leaves(value), argument.attributes)
     for guard, instruction, value in source.trace:

@@ -4,11 +4,14 @@ hands to a callee or a caller is in the registers that the call or the return re
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import combinations
 
 from backend.errors import UnsupportedError
 from backend.mir.model import Function, Instruction
 from smt import terms as bv
 from smt.choices import Choice
+from smt.ir.behaviour import Doubt
+from smt.machine.accesses import Access
 from smt.machine.addresses import Addresses
 from smt.machine.environment import Environment
 from smt.machine.execution import Mode, Run, execute
@@ -27,6 +30,7 @@ from smt.terms.core import subterms
 from smt.terms.solver import Budget
 from smt.verdict import Limits
 
+_PROMISE = "what a memory operand promises"
 _CALLERS_BYTE = "the byte of the caller's frame"
 _ON_THE_STACK = (_CALLERS_BYTE, "the stack pointer")
 
@@ -73,9 +77,30 @@ def specify_earlier(
         run.returns,
         on_return,
         events,
-        run.accesses.outside,
+        [*_touched(run)],
         choices_of(run),
+        [*_doubts(run)],
     )
+
+
+def _touched(run: Run) -> Iterator[Access]:
+    for access in run.accesses.outside:
+        yield access
+        if "dereferenceable " in access.notes:
+            yield Access(bv.TRUE, access.address, access.size, writes=False)
+
+
+def _doubts(run: Run) -> Iterator[Doubt]:
+    """A memory operand may rule out an input, by facts that only the IR has."""
+    accesses = run.accesses.outside
+    for access in accesses:
+        if "!range" in access.notes or (run.calls and "invariant " in access.notes):
+            yield Doubt(access.running, _PROMISE)
+    for a, b in combinations(accesses, 2):
+        apart = ("%ir." in a.notes and "%ir." in b.notes) or "invariant " in a.notes + b.notes
+        if apart and (a.writes or b.writes) and (gap := a.address - b.address).op != "const":
+            overlap = bv.ult(gap, b.size) | bv.ult(-gap, a.size)
+            yield Doubt(a.running & b.running & overlap, _PROMISE)
 
 
 def _on_return(run: Run, end: Path, environment: Environment) -> Iterator[Expectation]:

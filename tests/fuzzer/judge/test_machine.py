@@ -347,3 +347,31 @@ def test_an_x86_callee_returns_its_sret_pointer(llvm22):
     compiler, trace = compiled(llvm22, text, "x86_64")
     assert "TAILJMP" in trace.snapshots[-1].code.text
     assert judge(trace, compiler, Settings()).status == "proved"
+
+
+@pytest.mark.parametrize(
+    ("loaded", "stored", "expected"),
+    [
+        ("load (s64)", "store (s64)", "refuted"),
+        ("invariant load (s64)", "store (s64)", "unsupported"),
+        ("load (s64) from %ir.p", "store (s64) into %ir.q", "unsupported"),
+    ],
+)
+def test_a_mir_pass_may_trust_memory_operands(loaded, stored, expected):
+    load, store = f"$x3 = LDRXui $x0, 0 :: ({loaded})", f"STRXui $x2, $x1, 0 :: ({stored})"
+    body, old = f"{load}; {store}; RET $lr, implicit $x3", f"{load}\n    {store}"
+    assert mir_status(body, old, f"{store}\n    {load}") == expected
+    assert mir_status(body, "STRXui $x2", "STRXui $x4") == "refuted"
+
+
+@pytest.mark.parametrize(("note", "expected"), [("dereferenceable", "proved"), ("", "refuted")])
+def test_a_mir_pass_may_hoist_a_dereferenceable_load(note, expected):
+    load = f"$x3 = LDRXui $x0, 0 :: ({note} load (s64))"
+    body = f"CBZX $x1, %bb.2; bb.1:; {load}; bb.2:; RET $lr"
+    assert mir_status(body, "CBZX", f"{load}\n    CBZX") == expected
+
+
+@pytest.mark.parametrize(("note", "expected"), [("volatile", "refuted"), ("", "proved")])
+def test_a_mir_pass_must_keep_a_volatile_load(note, expected):
+    load = f"$x3 = LDRXui $x0, 0 :: ({note} load (s64))"
+    assert mir_status(f"{load}; RET $lr", load, "") == expected
