@@ -22,6 +22,12 @@ _TRIPLES = {
     "riscv64": "riscv64-linux-gnu",
     "nvptx64": "nvptx64-nvidia-cuda",
 }
+_PROCESSOR = re.compile(r'"(target-cpu|tune-cpu|target-features)"=')
+
+
+def _architecture(triple: str) -> str:
+    name = triple.partition("-")[0]
+    return _TRIPLES.get(name, name).partition("-")[0]
 
 
 class Targeting:
@@ -67,7 +73,11 @@ class Targeting:
             layout = re.sub(r"-F[in]\d+", "", layout)
         if (triple, layout) == (module.triple, module.layout.text):
             return module
-        return self._retargeted.setdefault(module, module.retargeted(triple, layout))
+        moved = module.retargeted(triple, layout)
+        if module.triple and _architecture(module.triple) != _architecture(triple):
+            # Renamed, since an attribute group must not become empty.
+            moved = ModuleText(_PROCESSOR.sub(r'"former-\1"=', moved.text), moved.origin)
+        return self._retargeted.setdefault(module, moved)
 
     def _layout(self, triple: str) -> str | None:
         layout = target_layout(self._tools, triple, self.settings(triple))

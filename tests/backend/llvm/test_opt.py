@@ -106,6 +106,14 @@ def test_the_target_overrides_the_file_and_only_then(llvm22):
     assert traces(llvm22, FOLDS, passes="dce")["folds"].source.module.triple.startswith("aarch64")
 
 
+@pytest.mark.parametrize("target", ["riscv64", "x86_64"])
+def test_a_processor_counts_only_on_its_own_architecture(llvm22, target):
+    text = 'target triple = "x86_64-pc-linux"' + FOLDS.replace(" {", ' "target-cpu"="x86-64" {')
+    trace = traces(llvm22, text, target=target)["folds"]
+    assert not trace.crash
+    assert ('"target-cpu"' in trace.source.text) == (target == "x86_64")
+
+
 def test_an_undeclared_intrinsic_is_declared_for_an_old_release(llvm14):
     text = "define i8 @f() {\n  %r = call i8 @llvm.ctpop.i8(i8 7)\n  ret i8 %r\n}\n"
     assert "ret i8 3" in traces(llvm14, text, passes="instcombine")["f"].snapshots[0].code.text
