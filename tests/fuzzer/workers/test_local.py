@@ -49,7 +49,8 @@ def pool():
 
 @pytest.mark.parametrize(("job", "words"), [("die", "died"), ("hang", "hung"), ("eat", "MB")])
 def test_a_lost_worker_costs_only_its_job(pool, monkeypatch, job, words):
-    monkeypatch.setattr(local, "MEMORY_LIMIT", psutil.Process().memory_info().rss + (40 << 20))
+    idle = psutil.Process(answers_to(pool, "fine")[0]).memory_info().rss
+    monkeypatch.setattr(local, "MEMORY_LIMIT", idle + (40 << 20))
     first, end = answers_to(pool, job)
     assert words in end.lost
     second, end = answers_to(pool, "fine")

@@ -6,7 +6,7 @@ from functools import cache
 from backend.builtin.machines.model import GENERIC, Opcode, reads, writes
 
 LETTERS = {32: "W", 64: "X"}
-CONDITIONS = "eq ne hs lo mi pl vs vc hi ls ge lt gt le".split()  # noqa: SIM905
+CONDITIONS = "eq ne hs lo mi pl vs vc hi ls ge lt gt le".split()
 _SUFFIXES = {8: "BB", 16: "HH", 32: "W", 64: "X"}
 _SETS_FLAGS, _READS_FLAGS = writes("$nzcv"), reads("$nzcv")
 _THREE = "{0}, {1}, {2}"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from backend.builtin.machines.model import GENERIC, REGISTER_KINDS, Opcode, reads, writes
 
-CONDITIONS = "o no b ae e ne be a s ns p np l ge le g".split()  # noqa: SIM905
+CONDITIONS = "o no b ae e ne be a s ns p np l ge le g".split()
 ACCUMULATOR = {32: "$eax", 64: "$rax"}
 UPPER_HALF = {32: "$edx", 64: "$rdx"}
 """The other register of a multiplication or a division."""
