@@ -69,12 +69,24 @@ def _event(environment: SourceEnvironment, call: behaviour.Call) -> Event:
     declared = site_and_declaration(call.instruction)[1]
     if declared and declared.variadic:
         expectations += _vector_count(environment.target.convention, arguments)
-    for region in call.regions:
+    for region in _regions(call, environment.source.locals):
         obj, alive = region.obj, region.condition
         if obj:
             alive &= bv.all_of([bv.ne(obj, number) | live for number, live in call.live.items()])
         expectations.append(_bytes(environment, call.memory, Region(obj, alive)))
     return Event(call.guard, call.ordinal, call.name, call.callee.bits, expectations)
+
+
+def _regions(call: behaviour.Call, locals_: list[int]) -> Iterator[Region]:
+    """Where the callee sees all external memory anyway, an unknown object adds only local ones."""
+    for region in call.regions:
+        if not region.obj or region.obj.op == "const" or Region(None) not in call.regions:
+            yield region
+            continue
+        for local in map(origin.numbered, locals_):
+            when = region.condition & bv.eq(region.obj, local)
+            if when is not bv.FALSE and Region(local) not in call.regions:
+                yield Region(local, when)
 
 
 def _vector_count(convention: Convention, arguments: list[list[Passing]]) -> Iterator[Expectation]:

@@ -184,6 +184,20 @@ def test_what_has_no_semantics_is_named(body, name):
     assert name in found.reason
 
 
+@pytest.mark.parametrize(("stored", "expected"), [("$x1", "proved"), ("$xzr", "memory")])
+def test_a_callee_sees_a_stack_object_that_it_may_be_given(stored, expected):
+    ir = (
+        "declare void @g(ptr nocapture)\ndefine void @f(ptr %p, i64 %v) {\n%a = alloca i64\n"
+        "store i64 %v, ptr %a\n%c = icmp eq ptr %p, null\n%q = select i1 %c, ptr %a, ptr %p\n"
+        "call void @g(ptr %q)\nret void }"
+    )
+    body = (
+        f"STRXui {stored}, %stack.0, 0; CBNZX $x0, %bb.2; bb.1:; $x0 = ADDXri %stack.0, 0, 0; "
+        f"bb.2:; BL @g; {RET}"
+    )
+    assert outcome(ir, body, header="stack:\n  - { id: 0, size: 8, alignment: 8 }") == expected
+
+
 VOLATILE = "define i8 @f(ptr %p) {{\n{}\n%l = load volatile i8, ptr %p\nret i8 %l }}"
 TWICE = VOLATILE.format("load volatile i8, ptr %p")
 STORED = VOLATILE.format("store volatile i8 0, ptr %p")
