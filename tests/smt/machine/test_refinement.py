@@ -58,6 +58,9 @@ AARCH64 = [
     (ZEXT_ADD, f"undef %1.sub_32:gpr64 = ADDWri $w0, 1, 0; $x0 = COPY %1; {RET}", "proved"),
     (ZEXT, f"%1:gpr32 = COPY $w0; {WIDEN}", "value"),
     (ZEXT, f"%1:gpr32 = ORRWrs $wzr, $w0, 0; {WIDEN}", "proved"),
+    # After LLVM 22, SUBREG_TO_REG has no immediate.
+    (ZEXT, f"%1:gpr32 = COPY $w0; {WIDEN.replace(' 0,', '')}", "value"),
+    (ZEXT, f"%1:gpr32 = ORRWrs $wzr, $w0, 0; {WIDEN.replace(' 0,', '')}", "proved"),
     (ZEXT, f"$w0 = KILL $w0, implicit-def $x0; {RET}", "value"),
     (
         ZEXT_ADD,
