@@ -12,7 +12,7 @@ GRACE_SECONDS = 3.0
 WIND_DOWN_SECONDS = 15.0
 """How long it may go on after the last of a fixed number of cases."""
 UNEXPLAINED_SHARE = 0.4
-REPEAT_SHARE = 0.1
+REPEAT_SHARE = 0.05
 """How much of a run may go into shrinking what no finding explains, and into checking that
 suspected repeats are repeats."""
 

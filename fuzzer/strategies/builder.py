@@ -186,7 +186,7 @@ class Builder:
 
     def partner(self, value: Value, constant: float = 0.4) -> Value:
         """A second operand for `value`: a constant, or if possible some other value."""
-        if self.sometimes("undef", 0.08):
+        if self.sometimes("undef", 0.02 if self.recipe.machine else 0.15):
             return Filler(value.type, "undef")
         if not self.dice.chance(1 - constant):
             return self.constant(value.type)

@@ -18,6 +18,7 @@ from fuzzer.strategies.shapes import SHAPES
 
 _SHAPE_DENSITIES = (0.25, 0.45, 0.7)
 _STEPS = {"ext": (4, 5, 5, 6), "gep": (3, 4, 5, 6), "subreg": (3, 4, 5, 7), "arith": (3, 5, 6, 8)}
+_MOST_MACHINE_STEPS = 6
 _REDRAWN = 0.15
 """The share of features that are drawn again when a set of them is reused."""
 _PARENTS = 4
@@ -121,11 +122,11 @@ class Swarm:
         # The shapes that define a focus are on more often.
         chances |= {name: density + shape.weights[column] / 30 for name, shape in SHAPES.items()}
         off = {name for name, chance in chances.items() if random.random() >= chance}
-        corpus = self._base.corpus
+        corpus, steps = self._base.corpus, random.choice(_STEPS[focus])
         return replace(
             self._base,
             focuses=(focus,),
             without=self._base.without | off,
-            steps=random.choice(_STEPS[focus]),
+            steps=min(steps, _MOST_MACHINE_STEPS) if self._base.machine else steps,
             corpus=(random.choice(corpus),) if corpus else (),
         )

@@ -16,8 +16,8 @@ from typing import NoReturn
 
 from fuzzer.workers.pool import Work, perform
 
-COLLECT_EVERY = 200_000
-"""Allocations between garbage collections. Terms and instructions are many, and seldom cyclic."""
+COLLECT_EVERY = 10_000
+"""Allocations between garbage collections. A rarer one takes long enough to spoil a short proof."""
 
 _parent: Connection | None = None
 """Set in a worker only."""
