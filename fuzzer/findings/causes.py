@@ -44,6 +44,8 @@ def covers(known: Finding, larger: Finding) -> bool:
         return False
     if Status.CRASHED in (known.kind, larger.kind):
         return symptom_of(known.blame) == symptom_of(larger.blame)
+    if known.shrunk and known.cause == machine_cause(larger.blame):
+        return True
     return known.outline <= larger.outline
 
 

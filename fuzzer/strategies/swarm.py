@@ -19,6 +19,8 @@ from fuzzer.strategies.shapes import SHAPES
 _SHAPE_DENSITIES = (0.25, 0.45, 0.7)
 _STEPS = {"ext": (4, 5, 5, 6), "gep": (3, 4, 5, 6), "subreg": (3, 4, 5, 7), "arith": (3, 5, 6, 8)}
 _MOST_MACHINE_STEPS = 6
+_MOST_STEPS_WITH_UNDEF = 2
+"""Below the IR the prover must search for the value of an `undef`, through all that follows it."""
 _REDRAWN = 0.15
 """The share of features that are drawn again when a set of them is reused."""
 _PARENTS = 4
@@ -107,6 +109,7 @@ class Swarm:
         kept = self._promising().founder.recipe
         other = self._fresh(kept.focuses[0])
         redrawn = {name for name in (*TRAITS, *SHAPES) if self._random.random() < _REDRAWN}
+        redrawn.discard("undef")  # The number of steps goes with it.
         return replace(kept, without=kept.without - redrawn | other.without & redrawn)
 
     def _breed(self) -> Recipe:
@@ -123,10 +126,12 @@ class Swarm:
         chances |= {name: density + shape.weights[column] / 30 for name, shape in SHAPES.items()}
         off = {name for name, chance in chances.items() if random.random() >= chance}
         corpus, steps = self._base.corpus, random.choice(_STEPS[focus])
+        if self._base.machine:
+            steps = min(steps, _MOST_MACHINE_STEPS if "undef" in off else _MOST_STEPS_WITH_UNDEF)
         return replace(
             self._base,
             focuses=(focus,),
             without=self._base.without | off,
-            steps=min(steps, _MOST_MACHINE_STEPS) if self._base.machine else steps,
+            steps=steps,
             corpus=(random.choice(corpus),) if corpus else (),
         )

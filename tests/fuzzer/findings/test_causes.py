@@ -1,8 +1,9 @@
 import pytest
 
-from fuzzer.findings.causes import machine_cause
-from fuzzer.findings.finding import symptom_of
-from fuzzer.judge import Blame, Step
+from backend.compiler import Options
+from fuzzer.findings.causes import explains, machine_cause
+from fuzzer.findings.finding import Finding, symptom_of
+from fuzzer.judge import Blame, Settings, Step
 from smt.verdict import Kind, Status, Verdict
 
 REFUTED = Step("peephole-opt", Verdict(Status.REFUTED, Kind.VALUE))
@@ -24,6 +25,17 @@ def dump(*lines):
 )
 def test_after_selection_the_cause_is_what_the_pass_did(before, after, cause):
     assert machine_cause(Blame(REFUTED, dump(before), dump(after), machine=True)) == cause
+
+
+def test_after_selection_a_repeat_is_told_by_the_machine_code_alone():
+    def finding(opcode, outline, cause=""):
+        code = dump(f"  %1 = {opcode} %0, %2"), dump("  %1 = COPY %0")
+        blame = Blame(REFUTED, *code, machine=True)
+        return Finding("", 3, blame, None, Options(), Settings(), cause, frozenset({outline}))
+
+    known = finding("ORRWrr", "or", "removes ORR")
+    assert explains(known, finding("ORRWrr", "select"))
+    assert not explains(known, finding("ANDWrr", "select"))
 
 
 def test_crashes_differ_by_their_words_and_not_by_names_or_numbers():
