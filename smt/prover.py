@@ -108,6 +108,8 @@ def guarded(prove: Callable[[], Verdict], limits: Limits) -> Verdict:
 
 def coverage(search: Search, defined: Term, cut: Term, limits: Limits) -> Verdict:
     """The verdict of a proof that left out the executions in `cut`."""
+    if cut is bv.FALSE:
+        return Verdict(Status.PROVED)
     bound = f"loops repeat at most {limits.unroll} times"
     search.allow(SIDE_QUESTION_SECONDS)
     with suppress(UndecidedError):

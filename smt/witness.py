@@ -87,7 +87,7 @@ class Describer:
         for obj in objects + [access.obj for access in accesses]:
             if model[obj] and model[obj] not in world.objects.known:
                 yield self._name(obj), self._extent(obj)
-        for access in accesses:
+        for access in sorted(accesses, key=lambda each: model[each.size]):  # The longest stays.
             if not access.writes and not model[origin.is_local(access.obj)]:
                 start, size = access.pointer.bits, min(model[access.size], MAX_SHOWN_BYTES)
                 contents = " ".join(

@@ -63,16 +63,21 @@ def _element_pointer(run: Run, gep: Instruction, base: Scalar, *indices: Scalar)
             poison += _step_wraps(sign, start + total, total, scaled)
         total += scaled
         addresses.append(bv.insert(base.bits, start + total, 0))
+    based_on = base.origin
+    assert based_on
     if inbounds:
         moves = bv.any_of([bv.ne(index.bits, 0) for index in indices])
         if moves is not bv.FALSE:
             obj = object_behind(run, base, or_past_end=True)
             poison.append(moves & ~bv.all_of([run.objects.spans(obj, at) for at in addresses]))
+            # A loose pointer stays with the object that it was found to be in.
+            found = moves & origin.is_loose(based_on)
+            based_on = bv.ite(found, bv.insert(based_on, obj, 0), based_on)
             if run.guide:
                 off_null = bv.ne(base.bits, 0) & bv.ne(addresses[-1], 0)
                 stays = bv.eq(base.bits, addresses[-1])
                 run.learn_off_null(bv.any_of([*poison, stays, off_null]))
-    return Scalar(addresses[-1], bv.any_of(poison), base.origin)
+    return Scalar(addresses[-1], bv.any_of(poison), based_on)
 
 
 def _steps(layout: DataLayout, type_: Type, indices: list[Term]) -> Iterator[tuple[Term, int]]:

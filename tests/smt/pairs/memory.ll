@@ -249,3 +249,16 @@ define void @tgt_new_readonly(ptr readonly %p) {
   store i8 1, ptr %p
   ret void
 }
+
+; expect: proved
+define ptr @src_integer_address_in_two_steps(i64 %a, i64 %i) {
+  %p = inttoptr i64 %a to ptr
+  %r = getelementptr inbounds [3 x i8], ptr %p, i64 %i, i64 1
+  ret ptr %r
+}
+define ptr @tgt_integer_address_in_two_steps(i64 %a, i64 %i) {
+  %p = inttoptr i64 %a to ptr
+  %q = getelementptr inbounds [3 x i8], ptr %p, i64 %i
+  %r = getelementptr inbounds nuw i8, ptr %q, i64 1
+  ret ptr %r
+}
