@@ -21,9 +21,8 @@ _DEFAULTS = "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32:64-f16:16-f32:32-f64:64-f128
 _N = "[0-9]{1,8}"
 _POINTER = re.compile(rf"p[ue]*({_N})?(?:\(\w+\))?:({_N}):({_N})(?::{_N}(?::({_N}))?)?")
 _ALIGNMENT = re.compile(rf"([ifv]{_N}|a)0?:({_N})(?::({_N}))?")
-_NATIVE = re.compile(rf"n{_N}(?::{_N})*")
 _NON_INTEGRAL = re.compile(rf"ni(?::{_N})+")
-_NO_EFFECT_ON_SIZES = re.compile(rf"m:\w|(?:[SPAG]|F[in]){_N}|s[0-9:]*|ve")
+_NO_EFFECT_ON_SIZES = re.compile(rf"m:\w|(?:[SPAG]|F[in]){_N}|n{_N}(?::{_N})*|s[0-9:]*|ve")
 
 
 def _round_up(size: int, alignment: int) -> int:
@@ -43,7 +42,6 @@ class DataLayout:
 
     text: str
     big_endian: bool = field(default=False, compare=False)
-    native_widths: tuple[int, ...] = field(default=(), compare=False)
     non_integral_spaces: tuple[int, ...] = field(default=(), compare=False)
     _pointers: dict[int, _Pointer] = field(default_factory=dict, compare=False, repr=False)
     _alignments: dict[str, int] = field(default_factory=dict, compare=False, repr=False)
@@ -68,8 +66,6 @@ class DataLayout:
         elif match := _ALIGNMENT.fullmatch(part):
             self._alignments[match[1]] = _bytes(int(match[2]) or 8, part)
             self._preferred[match[1]] = _bytes(int(match[3] or match[2]) or 8, part)
-        elif _NATIVE.fullmatch(part):
-            self.native_widths = tuple(map(int, part[1:].split(":")))
         elif _NON_INTEGRAL.fullmatch(part):
             self.non_integral_spaces = tuple(map(int, part[3:].split(":")))
         elif not _NO_EFFECT_ON_SIZES.fullmatch(part):

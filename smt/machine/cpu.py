@@ -12,7 +12,7 @@ from backend.errors import InputError, UnsupportedError
 from backend.mir.model import Instruction, Label, LowLevelType, Operand, Register, Symbol, Word
 from backend.targets import Target
 from smt import terms as bv
-from smt.machine.contents import Content, Flags, Layer
+from smt.machine.contents import Content, Flags
 from smt.machine.opcodes import Semantics, decode
 from smt.machine.registers import Registers
 from smt.terms import Term
@@ -154,11 +154,6 @@ class Cpu:
         if not keep:
             value = bv.zext(value, max(value.width, self.width(which)))
         self.registers.write(register, value, keep=keep)
-
-    def write_over(self, which: int, value: Term, tied: int) -> None:
-        """Write the low bits, and take all others, hidden ones too, from the tied input."""
-        under = self.registers.content(self.register(tied))
-        self.registers.replace(self.register(which), Layer(value, 0, under))
 
     def junk(self, width: int) -> Term:
         """Any value: the proof must hold for all."""

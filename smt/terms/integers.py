@@ -59,7 +59,6 @@ class _Script:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self._values: dict[Term, str] = {}
-        self._signs: dict[Term, str] = {}
 
     def define(self, term: Term, *, hidden: bool) -> None:
         if term.op == "const":

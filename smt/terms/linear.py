@@ -51,12 +51,6 @@ def weighted(term: Term) -> Iterable[tuple[Term, int]]:
     return zip(term.args, term.data, strict=False)
 
 
-def split_constant(term: Term) -> tuple[Term, int]:
-    """A term as the rest and a constant that is added to it."""
-    atoms, constant = linear([(term, 1)])
-    return from_linear((atoms, 0), term.width) if constant else term, constant
-
-
 def vanishes(term: Term) -> bool:
     """Whether the term is zero once its products are multiplied out."""
     polynomial = _expand(term, {})

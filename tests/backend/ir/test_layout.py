@@ -32,7 +32,7 @@ def test_sizes_and_alignments_are_llvms(text):
 
 def test_pointers_and_fields():
     layout = DataLayout.parse(LAYOUTS[2])
-    assert (layout.big_endian, layout.native_widths) == (True, (32,))
+    assert layout.big_endian
     assert (layout.pointer_width(1), layout.index_width(1), layout.pointer_width(7)) == (64, 32, 32)
     struct = only_function("define {i8, i64, i16} @f() { unreachable }").signature.result
     assert layout.field_offsets(struct) == (0, 4, 12)
