@@ -12,10 +12,9 @@ from hypothesis.strategies import SearchStrategy
 
 from backend.releases import LATEST
 from fuzzer import strategies
-from fuzzer.checking.examine import RIGHT, WRONG
 from passproof.proofs import Code, Proof, prove
 from passproof.specimens import Specimen
-from smt.verdict import Limits
+from smt.verdict import RIGHT, WRONG, Limits
 
 
 class _ProofError(AssertionError):

@@ -18,6 +18,10 @@ class Status(StrEnum):
     PROVED = "proved"
 
 
+WRONG = (Status.REFUTED, Status.CRASHED)
+RIGHT = (Status.PROVED, Status.BOUNDED)
+
+
 class Kind(StrEnum):
     """How the target goes wrong."""
 

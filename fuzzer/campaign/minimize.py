@@ -11,13 +11,14 @@ from backend.errors import InputError
 from backend.ir.listing import ModuleText
 from backend.ir.model import Function
 from backend.ir.printer import print_module
-from fuzzer.checking.examine import RIGHT, Compiled, Outcome, Setup, compile_module
+from fuzzer.checking.examine import Compiled, Outcome, Setup, compile_module
 from fuzzer.findings.causes import machine_cause
 from fuzzer.findings.finding import FUNCTION, Finding, fails_alike, symptom_of
 from fuzzer.judge import Blame
 from fuzzer.shrinking import BLURRING, cause_of, outline_of, reduce, shrink, size_of
 from fuzzer.strategies import Recipe
 from fuzzer.workers.process import hand_over
+from smt.verdict import RIGHT
 
 Draw = tuple[Recipe, int, int]
 """How Hypothesis made a function: the recipe and the seed of its batch, and its place there."""

@@ -13,13 +13,10 @@ from backend.errors import InputError
 from fuzzer.judge import Blame, Result, Settings, Step, judge
 from fuzzer.workers.pool import current_traceback
 from fuzzer.workers.process import watchdog
-from smt.verdict import Status, Verdict
+from smt.verdict import RIGHT, WRONG, Status, Verdict
 
 if TYPE_CHECKING:
     from backend.ir.listing import ModuleText
-
-WRONG = (Status.REFUTED, Status.CRASHED)
-RIGHT = (Status.PROVED, Status.BOUNDED)
 
 HANG_SECONDS = 10
 HANG_FACTOR = 4

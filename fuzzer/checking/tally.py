@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from fuzzer.checking.examine import RIGHT, WRONG, Outcome
-from smt.verdict import Status
+from fuzzer.checking.examine import Outcome
+from smt.verdict import RIGHT, WRONG, Status
 
 MAX_OWN_BUGS = 20
 

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from backend.errors import InputError
-from fuzzer.checking.examine import RIGHT, Outcome, Setup
+from fuzzer.checking.examine import Outcome, Setup
 from fuzzer.checking.modules import file_tasks
 from fuzzer.cli.options import AsJson, Given, Jobs, OnlyPass, Proving
 from fuzzer.cli.output import ExitStatus, complain
@@ -12,6 +12,7 @@ from fuzzer.cli.verdicts import report, run_with_progress
 from fuzzer.findings import store
 from fuzzer.findings.finding import fails_alike
 from fuzzer.findings.replay import Overrides, replay_tasks, setup_for
+from smt.verdict import RIGHT
 
 BISECT_GOOD, BISECT_BAD, BISECT_SKIP = 0, 1, 125
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from backend.errors import InputError, UnsupportedError
 from backend.ir.listing import ModuleText
 from backend.ir.printer import print_module
-from fuzzer.checking.examine import RIGHT
 from fuzzer.export import lit
 from fuzzer.export.draft import draft
 from fuzzer.export.trial import Trial
@@ -20,6 +19,7 @@ from fuzzer.findings.finding import FUNCTION
 from fuzzer.findings.replay import Overrides, case_of, setup_for
 from fuzzer.judge import Blame
 from fuzzer.reports.results import result_text
+from smt.verdict import RIGHT
 
 
 @dataclass

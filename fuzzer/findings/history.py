@@ -11,10 +11,11 @@ from typing import Any
 from backend.compiler import Options
 from backend.compilers import installed_releases, open_compiler
 from backend.releases import LATEST
-from fuzzer.checking.examine import RIGHT, Outcome
+from fuzzer.checking.examine import Outcome
 from fuzzer.checking.tasks import Task
 from fuzzer.findings.finding import Finding, same_pass_fails
 from fuzzer.findings.replay import Overrides, replay_task
+from smt.verdict import RIGHT
 
 
 @dataclass(frozen=True)

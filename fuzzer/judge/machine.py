@@ -11,9 +11,9 @@ from backend.ir.listing import Listing
 from backend.mir.listing import MachineListing
 from backend.targets import target_of
 from fuzzer.judge.result import INVALID, Blame, Result, Settings, Step
-from fuzzer.judge.trace import DECIDED, with_step
+from fuzzer.judge.trace import with_step
 from smt.machine.refinement import MachineProver
-from smt.verdict import Kind, Status, Verdict
+from smt.verdict import RIGHT, WRONG, Kind, Status, Verdict
 
 FRAME_PASSES = ("prologepilog", "prolog-epilog")
 """From here on, a function must save the registers that it does not own."""
@@ -85,7 +85,7 @@ class _Walk:
         if verdict.status is not Status.REFUTED or not index:
             return verdict
         earlier = self._check(index - 1, alone=True)
-        if earlier.status in DECIDED:
+        if earlier.status in RIGHT:
             return verdict
         if earlier.status is not Status.REFUTED:
             return earlier
@@ -98,7 +98,7 @@ class _Walk:
         for index, name in enumerate(self.names):
             if self.only_pass in (None, name):
                 verdicts[index] = self._check_only(index) if self.only_pass else self._check(index)
-                if verdicts[index].status in (Status.REFUTED, Status.CRASHED):
+                if verdicts[index].status in WRONG:
                     self.guilty = index
                     break
         if self.guilty and not self.only_pass and verdicts[self.guilty].status is Status.REFUTED:
@@ -109,7 +109,7 @@ class _Walk:
             result = replace(result, vacuous=self.prover.vacuous())
         for index, verdict in verdicts.items():
             step = Step(self.names[index], verdict)
-            failed = verdict.status in (Status.REFUTED, Status.CRASHED)
+            failed = verdict.status in WRONG
             result = with_step(result, step, self._blame(step, index, verdicts) if failed else None)
         return result
 
@@ -126,7 +126,7 @@ class _Walk:
     def _trace_false_flag(self, verdicts: dict[int, Verdict], guilty: int) -> dict[int, Verdict]:
         """A pass may trust `nsw` and its kin. If one is false, blame the pass that made it so."""
         sound = 0
-        while sound < guilty and verdicts[guilty - sound - 1].status in DECIDED:
+        while sound < guilty and verdicts[guilty - sound - 1].status in RIGHT:
             sound += 1
         start = guilty - sound
         first = self.prover.first_false_flag([each.function for each in self.code[start:guilty]])
@@ -138,7 +138,7 @@ class _Walk:
 
     def _blame(self, step: Step, index: int, verdicts: dict[int, Verdict]) -> Blame:
         # A later proof clears an unsupported snapshot. It may rest on one that is unknown.
-        cleared = max((at for at, each in verdicts.items() if each.status in DECIDED), default=-1)
+        cleared = max((at for at, each in verdicts.items() if each.status in RIGHT), default=-1)
         suspects = [
             self.names[at]
             for at, each in verdicts.items()
@@ -155,7 +155,7 @@ class _Walk:
         known = self.guilty == self.last and not self.only_pass
         status = Status.REFUTED if known else self._check(self.last, alone=True).status
         if status is not Status.REFUTED:
-            return replace(result, blame=replace(result.blame, latent=status in DECIDED or None))
+            return replace(result, blame=replace(result.blame, latent=status in RIGHT or None))
         blame = replace(result.blame, latent=False)
         code = self.compiler.object_code(self.trace.source)
         if code is None:

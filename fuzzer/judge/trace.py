@@ -11,9 +11,8 @@ from backend.errors import InputError, UnsupportedError
 from backend.ir.listing import Listing
 from fuzzer.judge.result import INVALID, Blame, Result, Settings, Step
 from smt.prover import Prover
-from smt.verdict import Status, Verdict, worst
+from smt.verdict import RIGHT, WRONG, Status, Verdict, worst
 
-DECIDED = (Status.PROVED, Status.BOUNDED)
 _INSTRUMENTING = ("ee-instrument", "post-inline-ee-instrument")
 """It is their job to add calls."""
 
@@ -52,7 +51,7 @@ def judge(trace: Trace, compiler: Compiler | None, settings: Settings) -> Result
 def with_step(result: Result, step: Step, blame: Blame | None = None) -> Result:
     """Add a step. It takes the blame if it is the first to be this bad."""
     status = worst((result.status, step.verdict.status))
-    takes_blame = status != result.status and status not in DECIDED
+    takes_blame = status != result.status and status not in RIGHT
     return replace(
         result,
         status=status,
@@ -76,10 +75,10 @@ def _judge_ir(source: Listing, trace: Trace, settings: Settings) -> Result:
         if settings.only_pass not in (None, snapshot.pass_name):
             continue
         verdict, prover = _judge_step(before, snapshot, after, settings)
-        if prover and before is source and verdict.status in DECIDED:
+        if prover and before is source and verdict.status in RIGHT:
             result = replace(result, vacuous=prover.vacuous())
         step = Step(snapshot.pass_name, verdict)
-        if verdict.status in (Status.REFUTED, Status.CRASHED):
+        if verdict.status in WRONG:
             return with_step(result, step, Blame(step, before.standalone(), after.standalone()))
         result = with_step(result, step)
     return result
@@ -97,7 +96,7 @@ def _judge_step(
     if snapshot.pass_name in _INSTRUMENTING:
         return Verdict(Status.UNSUPPORTED, reason="a pass that instruments the code"), None
     verdict = prover.check(target)
-    if snapshot.across_functions and verdict.status not in DECIDED:
+    if snapshot.across_functions and verdict.status not in RIGHT:
         verdict = Verdict(Status.UNSUPPORTED, reason="a pass that works across functions")
     return verdict, prover
 

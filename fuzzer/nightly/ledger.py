@@ -8,10 +8,11 @@ from enum import StrEnum
 from pathlib import Path
 
 from backend.errors import InputError, UnsupportedError
-from fuzzer.checking.examine import RIGHT, Outcome
+from fuzzer.checking.examine import Outcome
 from fuzzer.findings.causes import covers, same_cause
 from fuzzer.findings.finding import Finding
 from fuzzer.shrinking import outline_of
+from smt.verdict import RIGHT
 
 
 class State(StrEnum):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from fuzzer.checking.examine import WRONG, Outcome, Setup
+from fuzzer.checking.examine import Outcome, Setup
 from fuzzer.checking.tally import Tally
 from fuzzer.judge import Blame
 from fuzzer.reports import counts
@@ -13,7 +13,7 @@ from fuzzer.reports.counts import Json
 from fuzzer.reports.layout import counted, indented, paragraphs
 from fuzzer.reports.witness import KINDS, explain
 from fuzzer.workers.pool import INTERRUPTED
-from smt.verdict import Status
+from smt.verdict import WRONG, Status
 
 LISTED_PROOFS = 20
 """With more functions than this, those that are simply proved are only counted."""
