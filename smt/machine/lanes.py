@@ -34,10 +34,6 @@ class _Pieces(Content):
         return bv.zext(self.piece(low, min(width, self.width - low)), width)
 
 
-def join(lanes: Iterable[Term]) -> Term:
-    return bv.concat(*reversed([*lanes]))
-
-
 def read_lanes(cpu: Cpu, position: int, width: int, count: int = 0) -> Lanes:
     """The first lanes of a register: by default, all."""
     register = cpu.register(position)
@@ -51,7 +47,9 @@ def write_lanes(cpu: Cpu, position: int, values: Iterable[Term]) -> None:
     size = lanes[0].width
 
     def piece(low: int, width: int) -> Term:
-        return bv.extract(join(lanes[low // size : -(-(low + width) // size)]), low % size, width)
+        return bv.extract(
+            bv.join(lanes[low // size : -(-(low + width) // size)]), low % size, width
+        )
 
     if len(lanes) == 1:
         cpu.write(position, lanes[0])

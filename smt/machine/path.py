@@ -86,7 +86,7 @@ def fetch(moment: Moment, passing: Passing, stack: Term) -> Term:
         else bv.trunc(moment.stack_bytes(stack + offset, -(-width // 8)), width)
         for register, offset, low, width in passing.locations
     ]
-    return bv.concat(*reversed(parts))
+    return bv.join(parts)
 
 
 def extended(value: Term, passing: Passing) -> Term:

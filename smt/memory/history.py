@@ -274,7 +274,7 @@ class Copy(Write):
             return memory.read(plane, start + offset, obj)
         parts = [memory.read(plane, start + index, obj) for index in range(self.size.data)]
         if plane is Plane.BITS:
-            return _byte_of(bv.concat(*reversed(parts)), offset)
+            return _byte_of(bv.join(parts), offset)
         byte = parts[0]
         for index, part in enumerate(parts):
             byte = bv.ite(bv.eq(offset, index), part, byte)

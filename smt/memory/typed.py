@@ -83,7 +83,7 @@ def _from_bytes(
     if any(flag is not bv.FALSE for flag in undefined):
         choices = zip(undefined, bv.split(junk(), 8), parts, strict=True)
         parts = [bv.ite(*choice) for choice in choices]
-    value = Scalar(bv.concat(*reversed(parts)), bv.any_of(plane(Plane.POISON)))
+    value = Scalar(bv.join(parts), bv.any_of(plane(Plane.POISON)))
     if is_pointer:
         first, *rest = plane(Plane.ORIGIN)
         whole = bv.all_of([bv.eq(first, other) for other in rest])

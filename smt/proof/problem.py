@@ -21,6 +21,11 @@ Explanation = Callable[[Assignment], tuple[str, str]]
 """What was expected and what was seen, in words."""
 
 
+def says(expected: str, seen: str) -> Explanation:
+    """The same words for every witness."""
+    return lambda _: (expected, seen)
+
+
 @dataclass(frozen=True)
 class Obligation:
     """Wherever the premise holds, the claim must."""

@@ -15,7 +15,7 @@ from smt.ir.access import covers
 from smt.ir.behaviour import Behaviour, Call, Region
 from smt.ir.site import passing
 from smt.memory import origin
-from smt.proof.problem import Explanation, Obligation, Problem
+from smt.proof.problem import Obligation, Problem, says
 from smt.proof.wishes import wishes
 from smt.refinement.doubts import doubts_between, refuse_unchecked_promises
 from smt.refinement.memory import MemoryComparison
@@ -64,10 +64,6 @@ def refinement(world: World, source: Behaviour, target: Behaviour) -> Problem:
     )
 
 
-def _says(expected: str, seen: str) -> Explanation:
-    return lambda _: (expected, seen)
-
-
 class _Comparison:
     def __init__(self, world: World, source: Behaviour, target: Behaviour) -> None:
         self.world = world
@@ -90,7 +86,7 @@ class _Comparison:
                 for each in source.accesses
                 if each.is_invariant
             )
-            words = _says("memory that may change", "a load is marked invariant")
+            words = says("memory that may change", "a load is marked invariant")
             yield Obligation(Kind.UB, self.defined & load.guard, promised, words)
         if aliasing.restricts_aliasing(source):
             self.world.lazy_facts.append(lambda model: aliasing.no_clashes(source, model))
@@ -104,7 +100,7 @@ class _Comparison:
                     Kind.UB,
                     self.defined & ~aliasing.clash_at(source, *place),
                     ~aliasing.clash_at(target, *place),
-                    _says(
+                    says(
                         "defined behaviour", "two accesses meet that !tbaa or noalias keeps apart"
                     ),
                 )
@@ -124,14 +120,14 @@ class _Comparison:
                 if when is not bv.FALSE
             ]
             made = bv.any_of([when for _, when in matches])
-            words = _says(f"{_title(call)} is made", "it is not made, or not at this point")
+            words = says(f"{_title(call)} is made", "it is not made, or not at this point")
             yield Obligation(Kind.VALUE, self.premise & call.guard, made, words)
             for other, when in matches:
                 yield from self._same_call(call, other, call.guard & when)
 
     def return_(self) -> Iterator[Obligation]:
         source, target = self.source, self.target
-        words = _says("it returns", "it does not, because of a call that the source does not make")
+        words = says("it returns", "it does not, because of a call that the source does not make")
         yield Obligation(Kind.VALUE, self.premise & source.returns, target.returns, words)
         if source.result is not None and target.result is not None:
             type_ = source.function.signature.result
@@ -143,7 +139,7 @@ class _Comparison:
     def _same_call(self, old: Call, new: Call, when: Term) -> Iterator[Obligation]:
         title = _title(old)
         if not (old.name and new.name):
-            words = _says(f"{title} is made", "another function is called")
+            words = says(f"{title} is made", "another function is called")
             same = bv.eq(old.callee.bits, new.callee.bits)
             yield Obligation(Kind.VALUE, self.premise & when, same, words)
         for index, (a, b) in enumerate(zip(old.arguments, new.arguments, strict=True)):
@@ -154,7 +150,7 @@ class _Comparison:
                 alive = [_is_live(region.obj, call.live) for call in (old, new)]
                 region = replace(region, condition=region.condition & alive[0])
                 if alive[1] not in (alive[0], bv.TRUE):
-                    words = _says(f"an object is alive at {title}", "its lifetime has ended")
+                    words = says(f"an object is alive at {title}", "its lifetime has ended")
                     premise = self.premise & when & region.condition
                     yield Obligation(Kind.UB, premise, alive[1], words)
             yield self.memory.obligation(when, region, old.memory, new.memory, f"at {title}")

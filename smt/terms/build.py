@@ -140,6 +140,11 @@ def split(a: Term, width: int) -> list[Term]:
     return [extract(a, low, width) for low in range(0, a.width, width)]
 
 
+def join(lanes: Iterable[Term]) -> Term:
+    """The inverse of `split`."""
+    return concat(*reversed([*lanes]))
+
+
 def insert(whole: Term, part: Term, low: int) -> Term:
     """Replace the bits from `low` upwards, and keep the rest."""
     high = low + part.width

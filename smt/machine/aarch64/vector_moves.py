@@ -50,7 +50,7 @@ def float_constant(cpu: Cpu, lane_width: str) -> None:
 
 @family("aarch64", r"MOVI(?:D|v2d_ns)")
 def byte_mask(cpu: Cpu) -> None:
-    _splat(cpu, lanes.join(bv.sext(bit, 8) for bit in bv.split(cpu.read(1, 8), 1)))
+    _splat(cpu, bv.join(bv.sext(bit, 8) for bit in bv.split(cpu.read(1, 8), 1)))
 
 
 @family("aarch64", r"MOVIv(?:8|16)b_ns")

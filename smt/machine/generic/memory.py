@@ -7,7 +7,7 @@ from backend.mir.lines import parse_type
 from smt import terms as bv
 from smt.machine.cpu import Cpu
 from smt.machine.generic.values import any_extended, is_true, lanewise, read, write
-from smt.machine.lanes import extend, join
+from smt.machine.lanes import extend
 from smt.machine.opcodes import family
 from smt.terms import Term
 
@@ -65,7 +65,7 @@ def _load(cpu: Cpu, extension: str, at: Term) -> None:
 def _store(cpu: Cpu, position: int, at: Term) -> None:
     """The legalizer fills the last byte with zeros."""
     width = _width_in_memory(cpu, position)
-    bits = join(bv.trunc(lane, width) for lane in read(cpu, position))
+    bits = bv.join(bv.trunc(lane, width) for lane in read(cpu, position))
     cpu.world.store(at, bv.zext(bits, -(-bits.width // 8) * 8))
 
 

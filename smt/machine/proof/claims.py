@@ -18,7 +18,7 @@ from smt.machine.proof.specification import (
     Specification,
     saved_registers,
 )
-from smt.proof.problem import Explanation, Obligation
+from smt.proof.problem import Obligation, says
 from smt.proof.search import Search
 from smt.terms import Assignment, Term
 from smt.verdict import Kind
@@ -74,7 +74,7 @@ class Claims:
 
     def _safety(self, run: Run, premise: Term) -> Iterator[Claim]:
         for condition, what in run.faults:
-            yield Claim(Kind.UB, premise, ~condition, _says("defined behaviour", f"it {what}"))
+            yield Claim(Kind.UB, premise, ~condition, says("defined behaviour", f"it {what}"))
         for access in run.accesses.outside:
             yield self._access(access, premise)
 
@@ -96,7 +96,7 @@ class Claims:
         for each in volatile:
             wanted, made = (_times(each, among) for among in (volatile, run.accesses.outside))
             subject = f"a volatile {'store' if each.writes else 'load'}"
-            words = _says(f"{subject} is made", "it is removed, or merged with another")
+            words = says(f"{subject} is made", "it is removed, or merged with another")
             yield Claim(Kind.MEMORY, premise & each.running, bv.ule(wanted, made), words)
 
     def _events(self, run: Run, premise: Term) -> Iterator[Claim]:
@@ -112,12 +112,12 @@ class Claims:
             if (call.running, call.ordinal, call.name) not in events:
                 wanted = [each.guard & _coincide(each, call) for each in self.specification.events]
                 kind = Kind.UB if call.name == TRAP else Kind.VALUE
-                words = _says("no such event at this point", f"{_title(call.name)} is made")
+                words = says("no such event at this point", f"{_title(call.name)} is made")
                 yield Claim(kind, premise & call.running, bv.any_of(wanted), words)
 
     def _some_call(self, premise: Term, event: Event, calls: list[Call]) -> Iterator[Claim]:
         matches = [(_coincide(event, call), call) for call in calls]
-        words = _says(f"{_title(event.name)} is made", "it is not made, or not at this point")
+        words = says(f"{_title(event.name)} is made", "it is not made, or not at this point")
         yield Claim(Kind.VALUE, premise & event.guard, bv.any_of([w for w, _ in matches]), words)
         for when, call in matches:
             if when is not bv.FALSE:
@@ -125,7 +125,7 @@ class Claims:
 
     def _same_call(self, premise: Term, guard: Term, event: Event, call: Call) -> Iterator[Claim]:
         if not (event.name and call.name):
-            words = _says(f"{_title(event.name)} is made", "another function is called")
+            words = says(f"{_title(event.name)} is made", "another function is called")
             yield Claim(Kind.VALUE, premise & guard, bv.eq(event.callee, call.callee), words)
         yield from self._met(event.expectations, premise, guard, call.before, call)
 
@@ -133,7 +133,7 @@ class Claims:
         returns = self.specification.returns
         if returns is not run.returns:
             yield Claim(
-                Kind.VALUE, premise & returns, run.returns, _says("it returns", "it does not")
+                Kind.VALUE, premise & returns, run.returns, says("it returns", "it does not")
             )
         if run.end:
             expectations = (*self.specification.on_return, *saved)
@@ -204,10 +204,6 @@ def _shares_page(address: Term, area: Access) -> Term:
 
 def _title(name: str) -> str:
     return "a trap" if name == TRAP else f"a call of @{name}" if name else "an indirect call"
-
-
-def _says(expected: str, seen: str) -> Explanation:
-    return lambda _: (expected, seen)
 
 
 def _stray(access: Access, model: Assignment) -> tuple[str, str]:

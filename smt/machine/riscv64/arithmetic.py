@@ -94,4 +94,4 @@ def swap_bytes(cpu: Cpu) -> None:
 @family("riscv64", r"ORC_?B")
 def fill_nonzero_bytes(cpu: Cpu) -> None:
     filled = [bv.sext(bv.ne(byte, 0), 8) for byte in bv.split(cpu.read(1), 8)]
-    cpu.write(0, bv.concat(*reversed(filled)))
+    cpu.write(0, bv.join(filled))

@@ -6,7 +6,7 @@ from functools import reduce
 
 from smt import terms as bv
 from smt.machine.x86_64.flags import clear
-from smt.machine.x86_64.vectors import BLOCK, LANE_WIDTHS, Lanes, Vector, join, vector_family
+from smt.machine.x86_64.vectors import BLOCK, LANE_WIDTHS, Lanes, Vector, vector_family
 from smt.terms import Term
 
 Binary = Callable[[Term, Term], Term]
@@ -163,7 +163,7 @@ def truncate_floats(vector: Vector) -> Lanes:
 def test(vector: Vector, lane: str) -> None:
     a, b = vector.cpu.read(0, vector.width), vector.source(1)
     if lane:
-        a, b = (join(map(bv.sign_bit, bv.split(x, LANE_WIDTHS[lane]))) for x in (a, b))
+        a, b = (bv.join(map(bv.sign_bit, bv.split(x, LANE_WIDTHS[lane]))) for x in (a, b))
     vector.cpu.set_flags(
         z=lambda: bv.eq(a & b, 0), c=lambda: bv.eq(~a & b, 0), n=clear, v=clear, p=clear
     )

@@ -5,7 +5,7 @@ from smt import terms as bv
 from smt.machine.contents import ZERO, Layer
 from smt.machine.cpu import Cpu
 from smt.machine.opcodes import family
-from smt.machine.x86_64.vectors import BLOCK, LANE_WIDTHS, Lanes, Vector, join, vector_family
+from smt.machine.x86_64.vectors import BLOCK, LANE_WIDTHS, Lanes, Vector, vector_family
 from smt.terms import Term
 
 _INTO_VECTOR = {"DI2PDI": 32, "DI2SS": 32, "64toPQI": 64, "64toSD": 64, "QI2PQI": 64}
@@ -91,7 +91,7 @@ def extend(vector: Vector, kind: str, narrow_lane: str, lane: str) -> Lanes:
 
 @vector_family(r"P?MOVMSK(B|PS|PD)")
 def gather_signs(vector: Vector, lane: str) -> None:
-    vector.cpu.write(0, join(map(bv.sign_bit, bv.split(vector.source(1), LANE_WIDTHS[lane]))))
+    vector.cpu.write(0, bv.join(map(bv.sign_bit, bv.split(vector.source(1), LANE_WIDTHS[lane]))))
 
 
 @vector_family(r"PINSR([BWDQ])")

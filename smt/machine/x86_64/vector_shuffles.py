@@ -3,7 +3,7 @@
 from itertools import chain, cycle
 
 from smt import terms as bv
-from smt.machine.x86_64.vectors import BLOCK, LANE_WIDTHS, Lanes, Vector, join, vector_family
+from smt.machine.x86_64.vectors import BLOCK, LANE_WIDTHS, Lanes, Vector, vector_family
 from smt.terms import Term
 
 
@@ -97,7 +97,7 @@ def permute_blocks(vector: Vector) -> Lanes:
 def _byte_window(value: Term, start: int) -> Term:
     """16 bytes from `start` on, with zeros beyond both ends of the value."""
     inside, zero = bv.split(value, 8), bv.const(0, 8)
-    return join(inside[at] if 0 <= at < len(inside) else zero for at in range(start, start + 16))
+    return bv.join(inside[at] if 0 <= at < len(inside) else zero for at in range(start, start + 16))
 
 
 @vector_family(r"PALIGNR")

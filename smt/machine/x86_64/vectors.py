@@ -61,10 +61,6 @@ class Vector(NamedTuple):
         self.cpu.world.store(self.address(0, value.width, aligned=aligned), value)
 
 
-def join(lanes: Lanes) -> Term:
-    return bv.concat(*reversed([*lanes]))
-
-
 def vector_family(pattern: str, forms: str = r"r[rm]i?|[rm]i") -> Callable[[VectorSemantics], None]:
     """The semantics take a `Vector` and the groups, and give the lanes of the result, if any."""
 
@@ -74,7 +70,7 @@ def vector_family(pattern: str, forms: str = r"r[rm]i?|[rm]i") -> Callable[[Vect
             *own, wide, form = groups
             lanes = semantics(Vector(cpu, bool(avx), 256 if wide else BLOCK, form), *own)
             if lanes is not None:
-                result = join(lanes)
+                result = bv.join(lanes)
                 # SSE leaves the top half of the 256 bits alone, and AVX clears it.
                 cpu.write(0, bv.zext(result, max(result.width, BLOCK)), keep=not avx)
 
