@@ -28,7 +28,7 @@ _POINTER = re.compile(r"(\.(?:v\d+)?p\d+)(?=\.|$)")
 _TYPE_SUFFIX = re.compile(r"\.(?:v\d+)?(?:[ip]\d|b?f\d).*")
 _POINTEE = re.compile(r"(\.(?:v\d+)?p\d+)(?:p\d+)*(?:v\d+)?[if]\d+(?=\.|$)")
 
-_REDUCTIONS = ("add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax")
+REDUCTIONS = ("add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax")
 _IMMEDIATES = {"flag": I1, "scale": I32}
 _SHAPES = {
     name: shape.split()
@@ -43,7 +43,7 @@ _SHAPES = {
         "checked T T": " ".join(
             f"{s}{op}.with.overflow" for s in "su" for op in ("add", "sub", "mul")
         ),
-        "lane T": " ".join(f"vector.reduce.{operation}" for operation in _REDUCTIONS),
+        "lane T": " ".join(f"vector.reduce.{operation}" for operation in REDUCTIONS),
         "void i1": "assume",
         "void": "trap",
         "void ptr ptr integer flag": "memcpy memmove memcpy.inline",

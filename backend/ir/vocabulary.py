@@ -7,7 +7,9 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-INTEGER_OPERATIONS = _words("add sub mul udiv sdiv urem srem shl lshr ashr and or xor")
+SHIFTS = ("shl", "lshr", "ashr")
+DIVISIONS = ("udiv", "sdiv", "urem", "srem")
+INTEGER_OPERATIONS = _words("add sub mul and or xor").union(SHIFTS, DIVISIONS)
 FLOAT_OPERATIONS = _words("fadd fsub fmul fdiv frem")
 CASTS = _words("""
     trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp

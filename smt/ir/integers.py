@@ -8,6 +8,7 @@ from itertools import product
 
 from backend.ir.model import Instruction
 from backend.ir.types import scalar_of
+from backend.ir.vocabulary import DIVISIONS, SHIFTS
 from smt import terms as bv
 from smt.ir.run import Run, semantics
 from smt.memory import origin
@@ -30,8 +31,6 @@ BINARY: dict[str, Callable[[Term, Term], Term]] = {
     "urem": bv.urem,
     "srem": bv.srem,
 }
-SHIFTS = ("shl", "lshr", "ashr")
-DIVISIONS = ("udiv", "sdiv", "urem", "srem")
 
 
 def breaks_flag(opcode: str, flag: str, a: Term, b: Term) -> Term:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial, reduce
 
-from backend.ir.intrinsics import family
+from backend.ir.intrinsics import REDUCTIONS, family
 from backend.ir.model import Instruction, Signature
 from backend.ir.types import scalar_of
 from smt import terms as bv
@@ -63,8 +63,6 @@ _POISON: dict[str, Callable[..., Term]] = {
     "ushl.sat": lambda a, amount: ~bv.ult(amount, a.width),
 }
 
-_REDUCTIONS = ("add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax")
-
 
 def family_of(call: Instruction) -> str:
     callee = call.operands[-1]
@@ -110,7 +108,7 @@ def three_way(run: Run, instruction: Instruction, left: Value, right: Value) -> 
     return lanewise(lane, left, right)
 
 
-@semantics(*[f"llvm.vector.reduce.{name}" for name in _REDUCTIONS])
+@semantics(*[f"llvm.vector.reduce.{name}" for name in REDUCTIONS])
 def reduction(_: Run, instruction: Instruction, vector: Value) -> Value:
     name = family_of(instruction).rpartition(".")[2]
     lanes = [scalar(lane) for lane in members(vector)]

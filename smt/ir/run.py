@@ -24,7 +24,7 @@ from smt.world import World
 
 Semantics = TypeVar("Semantics", bound=Callable[..., Value])
 
-FAST_MATH = frozenset(("fast", "nnan", "ninf", "nsz"))
+POISONING_FAST_MATH = frozenset(("fast", "nnan", "ninf", "nsz"))
 """They can make poison of a float that is merely passed on."""
 
 INSTRUCTIONS: dict[str, Callable[..., Value]] = {}
@@ -46,7 +46,7 @@ def apply_semantics(
     name = name or instruction.opcode
     if name not in INSTRUCTIONS:
         raise UnsupportedError(name)
-    if not instruction.flags.isdisjoint(FAST_MATH):
+    if not instruction.flags.isdisjoint(POISONING_FAST_MATH):
         raise UnsupportedError("fast-math flags")
     return INSTRUCTIONS[name](run, instruction, *operands)
 

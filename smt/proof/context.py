@@ -7,12 +7,11 @@ from itertools import count
 from smt import terms as bv
 from smt.terms import Term
 from smt.terms.core import subterms
+from smt.terms.meaning import DIVISIONS
 from smt.terms.solver import Budget, impossible
 
 HARD_WIDTH = 12
 """From this width on, a solver cannot be trusted to see through a multiplier."""
-
-DIVISIONS = ("udiv", "urem", "sdiv", "srem")
 
 
 def is_product(term: Term) -> bool:

@@ -9,9 +9,10 @@ from __future__ import annotations
 from collections import defaultdict
 
 from smt import terms as bv
-from smt.proof.context import DIVISIONS, Context, is_opaque, is_product
+from smt.proof.context import Context, is_opaque, is_product
 from smt.terms import Assignment, Term
 from smt.terms.core import make, subterms
+from smt.terms.meaning import DIVISIONS
 from smt.terms.solver import Budget, impossible
 
 LEMMA_SECONDS = 0.1

@@ -10,13 +10,13 @@ from collections.abc import Collection
 
 from smt.terms.bounds import bounds, exact_sum, interval
 from smt.terms.core import Term, subterms
-from smt.terms.meaning import OVERFLOWS, signed
+from smt.terms.meaning import DIVISIONS, OVERFLOWS, signed
 
 _ARITHMETIC = {"add": "+", "sub": "-", "mul": "*"}
 
 
 def is_linear(term: Term) -> bool:
-    if term.op in ("udiv", "urem", "sdiv", "srem"):
+    if term.op in DIVISIONS:
         return term.args[1].op == "const" and term.args[1].data != 0
     if term.op in OVERFLOWS:
         return "mul" not in term.op or term.args[1].op == "const"

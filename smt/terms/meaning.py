@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 Operation = Callable[..., int]
 """Takes the arguments' unsigned values. The caller cuts the result to the term's width."""
 
+DIVISIONS = ("udiv", "urem", "sdiv", "srem")
+
 OVERFLOWS = {
     f"{sign}{name}o": (sign == "s", name) for sign in "su" for name in ("add", "sub", "mul")
 }

@@ -8,10 +8,10 @@ from functools import reduce
 from operator import or_
 
 from backend.builtin.legalize.graph import Graph, Node
+from backend.ir.vocabulary import SHIFTS
 
 _COMMUTATIVE = frozenset({"add", "mul", "and", "or", "xor"})
-_SHIFTS = frozenset({"shl", "lshr", "ashr"})
-_ZERO_IS_NEUTRAL = _SHIFTS | {"add", "or", "xor"}
+_ZERO_IS_NEUTRAL = frozenset({"add", "or", "xor", *SHIFTS})
 _READS_UPPER_BITS = {
     **dict.fromkeys(("lshr", "udiv", "urem"), False),
     **dict.fromkeys(("ashr", "sdiv", "srem"), True),
@@ -104,13 +104,13 @@ class Int:
                 return self + -number
             if op == "mul" and number.bit_count() == 1:
                 return self << number.bit_length() - 1
-            if op in _SHIFTS and number >= self.width:
+            if op in SHIFTS and number >= self.width:
                 return self.like(0)
         if op == "or" and (merged := self._insert(other) or other._insert(self)):
             return merged
         signed = _READS_UPPER_BITS.get(op)
         left = self.node if signed is None else self.clean(signed)
-        if op in _SHIFTS:
+        if op in SHIFTS:
             # The hardware reads only five or six bits of the amount.
             right = other.node if self.width >= 5 else other.clean(signed=False)
         else:

@@ -21,9 +21,9 @@ from backend.ir.types import (
     VectorType,
     scalar_of,
 )
+from backend.ir.vocabulary import INTEGER_OPERATIONS
 
 MOST_LANES = 64
-_BINARY = "add sub mul and or xor shl lshr ashr udiv sdiv urem srem"
 _OVERLOADS = re.compile(r"^llvm\.|(\.(v\d+)?[ip]\d+)+$")
 _ONE_IN_EACH_BYTE = 0x0101_0101_0101_0101
 
@@ -244,7 +244,7 @@ class Values:
 
 
 _RULES: dict[str, Callable[[Values, ir.Instruction], list[Int]]] = {
-    **dict.fromkeys(_BINARY.split(), Values._binary),
+    **dict.fromkeys(INTEGER_OPERATIONS, Values._binary),
     **dict.fromkeys(("trunc", "zext", "sext", "ptrtoint", "inttoptr"), Values._resize),
     **dict.fromkeys(("bitcast", "freeze"), Values._same_bits),
     "icmp": Values._compare,

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from backend.ir.model import Filler, Instruction, Value
 from backend.ir.types import I1, I32, VOID, IntType
+from backend.ir.vocabulary import DIVISIONS, SHIFTS
 from fuzzer.strategies import constants
 from fuzzer.strategies.builder import Builder, width_of
 from fuzzer.strategies.features import Build, shape
 
 PREDICATES = ("eq", "ne", "ult", "ugt", "slt", "sgt", "ule", "uge", "sle", "sge")
 UNSIGNED = ("ult", "ugt", "ule", "uge")
-SHIFTS = ("shl", "lshr", "ashr")
-DIVISIONS = ("udiv", "sdiv", "urem", "srem")
 _COMBINING = ("add", "add", "sub", "sub", "and", "or", "xor")
 _CHEAP_WIDTH = 8
 

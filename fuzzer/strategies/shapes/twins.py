@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from backend.ir.model import Constant, Instruction, Value
 from backend.ir.types import PTR, IntType
+from backend.ir.vocabulary import DIVISIONS, SHIFTS
 from fuzzer.strategies.builder import Builder
 from fuzzer.strategies.features import shape
-from fuzzer.strategies.shapes.arithmetic import DIVISIONS, PREDICATES, SHIFTS
+from fuzzer.strategies.shapes.arithmetic import PREDICATES
 from fuzzer.strategies.shapes.memory import displace, element_type
 
 _FAMILIES = (("add", "sub", "or", "xor", "and"), ("zext", "sext"), SHIFTS, DIVISIONS)
