@@ -13,9 +13,10 @@ from smt.ir.attributes import is_aligned
 from smt.ir.memory import written
 from smt.ir.run import Run, apply_semantics
 from smt.memory import origin
-from smt.memory.history import Memory, Store, Text
+from smt.memory.history import Memory, Text
 from smt.memory.objects import Known
 from smt.memory.typed import Place
+from smt.memory.writes import Store
 from smt.values import Scalar, Value
 from smt.world import scalar_width, value_of
 

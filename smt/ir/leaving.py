@@ -8,7 +8,8 @@ from smt.ir.attributes import constrained
 from smt.ir.pointers import must_not_leak, promised_not_to
 from smt.ir.run import Run
 from smt.memory import origin
-from smt.memory.history import Plane, Store, merged
+from smt.memory.history import Plane, merged
+from smt.memory.writes import Store
 from smt.values import Scalar, Value, leaves
 
 

@@ -20,8 +20,9 @@ from smt.ir.pointers import must_not_leak
 from smt.ir.promises import CAPTURES
 from smt.ir.run import Run, semantics
 from smt.memory import origin, typed
-from smt.memory.history import Copy, Memory, Plane, Source, Store, merged
+from smt.memory.history import Memory, Plane, merged
 from smt.memory.typed import Place
+from smt.memory.writes import Copy, Source, Store
 from smt.terms import Term
 from smt.values import Scalar, Value, lanewise, leaves, members, scalar
 from smt.world import scalar_width

@@ -15,8 +15,8 @@ from smt.ir.memory import contents
 from smt.ir.run import Run, semantics
 from smt.ir.site import Site
 from smt.memory import origin, typed
-from smt.memory.history import Copy, Source
 from smt.memory.typed import Place
+from smt.memory.writes import Copy, Source
 from smt.terms import Term
 from smt.values import Scalar, Value, scalar
 from smt.world import scalar_width

@@ -13,8 +13,9 @@ from smt.machine.addresses import PROVISIONAL_FRAME, Addresses, Table
 from smt.machine.environment import STACK_DEPTH, Environment, Exposed
 from smt.machine.frame import Frame, flat_object, read_bytes
 from smt.machine.path import Path
-from smt.memory.history import Copy, Memory, Source, Store, merged
+from smt.memory.history import Memory, merged
 from smt.memory.objects import Known
+from smt.memory.writes import Copy, Source, Store
 from smt.terms import Term
 from smt.terms.linear import linear
 from smt.values import Scalar

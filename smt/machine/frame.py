@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 
 from smt import terms as bv
 from smt.memory import origin
-from smt.memory.history import Clobber, Memory, Merge, Plane, Store, merged
+from smt.memory.history import Clobber, Memory, Merge, Plane, merged
+from smt.memory.writes import Store
 from smt.terms import Term
 from smt.values import Scalar
 

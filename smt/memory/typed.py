@@ -9,7 +9,8 @@ from backend.ir.layout import DataLayout
 from backend.ir.types import IntType, PointerType, StructType, Type, VectorType, members_of
 from smt import terms as bv
 from smt.memory import origin
-from smt.memory.history import Memory, Plane, Store
+from smt.memory.history import Memory, Plane
+from smt.memory.writes import Store
 from smt.terms import Term
 from smt.values import Scalar
 

@@ -8,7 +8,8 @@ from functools import partial
 from smt import terms as bv
 from smt.ir.behaviour import Behaviour, Region
 from smt.memory import origin
-from smt.memory.history import Clobber, Memory, Merge, Plane, Store, Write
+from smt.memory.history import Clobber, Memory, Merge, Plane, Write
+from smt.memory.writes import Store
 from smt.proof.problem import Goal, Obligation
 from smt.refinement.values import same_value, value_goals
 from smt.terms import Assignment, Term

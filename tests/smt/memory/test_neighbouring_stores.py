@@ -4,7 +4,8 @@ import random
 
 from smt import terms as bv
 from smt.machine.frame import flat_object
-from smt.memory.history import Memory, Plane, Store
+from smt.memory.history import Memory, Plane
+from smt.memory.writes import Store
 from smt.values import Scalar
 
 
