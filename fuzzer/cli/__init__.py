@@ -45,8 +45,10 @@ def run(arguments: list[str]) -> int:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    for name in [each for each in COMMANDS if each in arguments[:1]] or COMMANDS:
-        app.command(name)(with_groups(getattr(import_module(f"{__name__}.{name}"), name)))
+    named = arguments and arguments[0] in COMMANDS
+    for name in arguments[:1] if named else COMMANDS:
+        command = getattr(import_module(f"{__name__}.{name}"), name)
+        app.command(name)(with_groups(command))
     try:
         app(arguments, prog_name="passproof")
     except SystemExit as end:

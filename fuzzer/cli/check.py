@@ -4,12 +4,9 @@ from typing import Annotated
 from typer import Argument, Exit
 
 from backend.compiler import Options
-from fuzzer.checking.examine import Setup
 from fuzzer.checking.modules import file_tasks
 from fuzzer.cli.options import AsJson, Baseline, Jobs, OnlyPass, Proving
 from fuzzer.cli.verdicts import report, run_with_progress
-from fuzzer.judge import Settings
-from smt.verdict import Limits
 
 
 def check(
@@ -22,6 +19,6 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Compile your .ll, .bc or .mir files, and prove every pass."""
-    setup = Setup(options, Settings(proving.limits(Limits()), only_pass), baseline, proving.audit)
+    setup = proving.setup(options, only_pass, baseline)
     tasks = [task for path in files for task in file_tasks(path, setup)]
     raise Exit(report(run_with_progress(tasks, jobs), setup, as_json))

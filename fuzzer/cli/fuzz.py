@@ -7,16 +7,13 @@ from typer import Exit, Option
 from backend.compiler import Options
 from fuzzer.campaign.observer import Observer
 from fuzzer.campaign.plan import DEFAULT_SECONDS, Entry, Plan, Summary, fresh_seed
-from fuzzer.checking.examine import Setup
 from fuzzer.cli import options as shared
 from fuzzer.cli.output import ExitStatus, print_json
 from fuzzer.cli.verdicts import warn_of_own_bugs
 from fuzzer.findings.finding import Finding
 from fuzzer.findings.store import DEFAULT_FOLDER
-from fuzzer.judge import Settings
 from fuzzer.reports import campaign as reports
 from fuzzer.reports.progress import StatusLine
-from smt.verdict import Limits
 
 
 def fuzz(
@@ -50,17 +47,17 @@ def fuzz(
     from fuzzer.campaign.run import run_campaign
 
     plan = Plan(
-        Setup(options, Settings(proving.limits(Limits()), only_pass), baseline, proving.audit),
-        shared.focuses_in(focus),
-        shared.positive("--time", time) or (None if cases else DEFAULT_SECONDS),
-        cases,
-        max_findings,
-        fresh_seed() if seed is None else seed,
-        out,
-        corpus,
-        save_cases,
-        jobs,
-        cluster,
+        proving.setup(options, only_pass, baseline),
+        focuses=shared.focuses_in(focus),
+        seconds=shared.positive("--time", time) or (None if cases else DEFAULT_SECONDS),
+        cases=cases,
+        max_findings=max_findings,
+        seed=fresh_seed() if seed is None else seed,
+        out=out,
+        corpus=corpus,
+        save_cases=save_cases,
+        jobs=jobs,
+        cluster=cluster,
         hasty=proving.timeout is None,
     )
     with closing(StatusLine()) as line:
@@ -70,10 +67,10 @@ def fuzz(
     else:
         print(reports.summary_text(summary))
     warn_of_own_bugs(summary.tally)
-    raise Exit(exit_status(summary))
+    raise Exit(_exit_status(summary))
 
 
-def exit_status(summary: Summary) -> ExitStatus:
+def _exit_status(summary: Summary) -> ExitStatus:
     if summary.entries:
         return ExitStatus.WRONG
     return ExitStatus.FINE if summary.tested else ExitStatus.UNDECIDED

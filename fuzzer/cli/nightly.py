@@ -1,7 +1,7 @@
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
@@ -11,6 +11,9 @@ from fuzzer.cli.fuzz import LiveReport
 from fuzzer.cli.output import ExitStatus, complain, print_json
 from fuzzer.cli.verdicts import warn_of_own_bugs
 from fuzzer.reports.progress import StatusLine
+
+if TYPE_CHECKING:
+    from fuzzer.nightly.run import Night
 
 
 def nightly(
@@ -37,7 +40,6 @@ def nightly(
     The saved findings are replayed first. An option replaces what the file says.
     """
     from fuzzer.nightly.config import read_config
-    from fuzzer.nightly.ledger import State
     from fuzzer.nightly.run import run_night
     from fuzzer.reports.night import night_json, night_text
     from fuzzer.reports.night_files import write_reports
@@ -62,9 +64,15 @@ def nightly(
         warn_of_own_bugs(run.summary.tally)
     for message in errors:
         complain(message)
+    raise Exit(_exit_status(night, errors))
+
+
+def _exit_status(night: "Night", errors: list[str]) -> ExitStatus:
+    from fuzzer.nightly.ledger import State
+
     if night.ledger.of(State.NEW):
-        raise Exit(ExitStatus.WRONG)
+        return ExitStatus.WRONG
     if errors:
-        raise Exit(ExitStatus.BAD_INPUT)
-    if night.interrupted or not any(run.summary.tested for run in night.runs):
-        raise Exit(ExitStatus.UNDECIDED)
+        return ExitStatus.BAD_INPUT
+    tested = any(run.summary.tested for run in night.runs)
+    return ExitStatus.FINE if tested and not night.interrupted else ExitStatus.UNDECIDED

@@ -10,6 +10,7 @@ from typer import Option
 
 from backend.compiler import Options
 from backend.errors import InputError
+from fuzzer.checking.examine import Setup
 from fuzzer.judge import Settings
 from smt.verdict import Limits
 
@@ -87,15 +88,16 @@ class Proving:
     unroll: int | None
     audit: bool
 
-    def limits(self, usual: Limits) -> Limits:
-        return Limits(
-            usual.timeout if self.timeout is None else self.timeout,
-            usual.unroll if self.unroll is None else self.unroll,
-        )
-
     def settings(self, own: Settings, only_pass: str | None = None) -> Settings:
         """A finding's own settings, under the user's."""
-        return Settings(self.limits(own.limits), only_pass or own.only_pass)
+        timeout = own.limits.timeout if self.timeout is None else self.timeout
+        unroll = own.limits.unroll if self.unroll is None else self.unroll
+        return Settings(Limits(timeout, unroll), only_pass or own.only_pass)
+
+    def setup(
+        self, options: Options, only_pass: str | None = None, baseline: str | None = None
+    ) -> Setup:
+        return Setup(options, self.settings(Settings(only_pass=only_pass)), baseline, self.audit)
 
 
 def proving_options(

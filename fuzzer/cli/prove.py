@@ -3,12 +3,10 @@ from typing import Annotated
 
 from typer import Argument, Exit
 
-from fuzzer.checking.examine import Setup
+from backend.compiler import Options
 from fuzzer.checking.pairs import pair_tasks, read
 from fuzzer.cli.options import AsJson, Jobs, Proving
 from fuzzer.cli.verdicts import report, run_with_progress
-from fuzzer.judge import Settings
-from smt.verdict import Limits
 
 
 def prove(
@@ -23,6 +21,6 @@ def prove(
 
     Two modules are paired by function name. In one file, @src goes with @tgt, and @srcX with @tgtX.
     """
-    setup = Setup(settings=Settings(proving.limits(Limits())), audit=proving.audit)
+    setup = proving.setup(Options())
     tasks = pair_tasks(read(source), read(target) if target else None, setup)
     raise Exit(report(run_with_progress(tasks, jobs), setup, as_json))

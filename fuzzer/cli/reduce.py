@@ -7,17 +7,14 @@ from typer import Argument, Exit, Option
 from backend.compiler import Options
 from backend.compilers import read_module
 from backend.errors import InputError
-from fuzzer.checking.examine import Setup
 from fuzzer.checking.modules import module_tasks
 from fuzzer.cli.options import AsJson, Baseline, Jobs, OnlyPass, Proving, positive
 from fuzzer.cli.output import ExitStatus, print_json
 from fuzzer.cli.verdicts import report, run_with_progress
 from fuzzer.findings import store
-from fuzzer.judge import Settings
 from fuzzer.reports.layout import counted, indented
 from fuzzer.reports.results import blame_json, blame_words
 from fuzzer.reports.witness import explain
-from smt.verdict import Limits
 
 
 def reduce(
@@ -38,7 +35,7 @@ def reduce(
     from fuzzer.campaign.reduction import reduce_function
 
     positive("--time", time)
-    setup = Setup(options, Settings(proving.limits(Limits()), only_pass), baseline, proving.audit)
+    setup = proving.setup(options, only_pass, baseline)
     module = read_module(file)
     if function and function not in module.definitions:
         raise InputError(f"{file}: defines no @{function}")

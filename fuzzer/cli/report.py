@@ -8,13 +8,13 @@ from fuzzer.cli.output import complain, print_json
 from fuzzer.findings import store
 from fuzzer.reports.layout import counted
 
+DEFAULT_PAGE = Path("report.html")
+
 
 def report(
     paths: Annotated[list[Path] | None, Argument(metavar="[PATH]...")] = None,
     *,
-    out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="The page.")] = Path(
-        "report.html"
-    ),
+    out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="The page.")] = DEFAULT_PAGE,
     runs: Annotated[
         list[Path] | None,
         Option(
@@ -30,7 +30,8 @@ def report(
     """
     from fuzzer.reports.page import Page
 
-    paths = paths or [each for each in [store.DEFAULT_FOLDER] if each.exists() or not runs]
+    if not paths:
+        paths = [] if runs and not store.DEFAULT_FOLDER.exists() else [store.DEFAULT_FOLDER]
     found = dict.fromkeys(each for path in paths for each in store.locate(path))
     page = Page.of(found, runs or ())
     out.write_text(page.html(), encoding="utf-8")
