@@ -33,7 +33,7 @@ def fuzz(
         Path | None, Option(metavar="FILE", help="Write all the cases as one module.")
     ] = None,
     corpus: Annotated[
-        Path | None, Option(metavar="DIR", help="Also mutate the .ll files there.")
+        Path | None, Option(metavar="DIR", help="Mutate the .ll files there instead.")
     ] = None,
     options: Options,
     baseline: shared.Baseline = None,
