@@ -66,7 +66,7 @@ def minimize(
         return rough
     if not finished:
         return finding
-    if gist := symptom_of(blame)[2]:
+    if gist := symptom_of(blame).gist:
         return replace(finding, cause=gist)
     # One bug shows as several kinds, latent or not, by how the wrong value is used. Without the
     # code that only uses it, they are alike.

@@ -11,23 +11,23 @@ from fuzzer.campaign.jobs import Failure
 from fuzzer.campaign.plan import Entry
 from fuzzer.campaign.timetable import Urgency
 from fuzzer.findings.causes import covers, explains, same_cause
-from fuzzer.findings.finding import Finding, Standing, symptom_of
+from fuzzer.findings.finding import Finding, Standing, Symptom, symptom_of
 from fuzzer.findings.shelf import Shelf
 from smt.verdict import Status
 
 WAITING_LIMIT = 24
 """Unexplained failures that are kept for each symptom. The rest are only counted."""
 
-Symptom = tuple[str, str, str, Standing]
+_Key = tuple[Symptom, Standing]
 
 
-def _symptom(finding: Finding) -> Symptom:
-    return *symptom_of(finding.blame), finding.standing
+def _key(finding: Finding) -> _Key:
+    return symptom_of(finding.blame), finding.standing
 
 
 @dataclass
 class _Group:
-    """The failures that share a symptom."""
+    """The failures that share a symptom and a standing."""
 
     entry: Entry
     """Takes the hits of the failures that are never explained."""
@@ -43,8 +43,8 @@ class Triage:
     def __init__(self, shelf: Shelf) -> None:
         self.entries: list[Entry] = []
         self._shelf = shelf
-        self._groups: dict[Symptom, _Group] = {}
-        self._effort: Counter[Symptom] = Counter()
+        self._groups: dict[_Key, _Group] = {}
+        self._effort: Counter[_Key] = Counter()
 
     @property
     def has_new_symptom(self) -> bool:
@@ -52,11 +52,11 @@ class Triage:
 
     def add(self, failure: Failure) -> None:
         """Count a failure. The first with its symptom is saved at once, rough as it is."""
-        symptom = _symptom(failure.rough)
-        if (group := self._groups.get(symptom)) is None:
+        key = _key(failure.rough)
+        if (group := self._groups.get(key)) is None:
             entry = Entry(failure.rough, failure.seconds, self._shelf.put(failure.rough), hits=1)
             self.entries.append(entry)
-            self._groups[symptom] = _Group(entry, failure)
+            self._groups[key] = _Group(entry, failure)
             if failure.rough.kind == Status.CRASHED:
                 entry.forms.append(failure.rough)  # Its message tells a repeat, shrunk or not.
         else:
@@ -97,18 +97,18 @@ class Triage:
 
     def _started(self, failure: Failure, counted_in: Entry | None) -> Failure:
         """A failure counts as unsorted while it is shrunk."""
-        symptom = _symptom(failure.rough)
-        self._effort[symptom] += 1
+        key = _key(failure.rough)
+        self._effort[key] += 1
         if counted_in:
             counted_in.hits -= 1
-            self._groups[symptom].unsorted += 1
+            self._groups[key].unsorted += 1
         return failure
 
     def settle(self, failure: Failure, smaller: Finding | None) -> Entry | None:
         """Take what shrinking made of a failure. Gives the entry, if it is a new one."""
         if smaller is None:
             return None
-        group, before = self._groups[_symptom(failure.rough)], list(self.entries)
+        group, before = self._groups[_key(failure.rough)], list(self.entries)
         entry = self._enter(smaller, failure.seconds)
         entry.hits += 1
         group.unsorted -= 1

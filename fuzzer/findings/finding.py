@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import IntEnum
+from typing import NamedTuple
 
 from backend.compiler import Identity, Options
 from backend.ir.listing import ModuleText
@@ -29,7 +30,9 @@ class Standing(IntEnum):
 
     @classmethod
     def of(cls, blame: Blame) -> Standing:
-        return cls.EXECUTED if blame.executed else cls.LATENT if blame.latent else cls.PLAIN
+        if blame.executed:
+            return cls.EXECUTED
+        return cls.LATENT if blame.latent else cls.PLAIN
 
 
 def kind_of(blame: Blame) -> str:
@@ -38,11 +41,19 @@ def kind_of(blame: Blame) -> str:
     return (verdict.kind or verdict.status).value
 
 
-def symptom_of(blame: Blame) -> tuple[str, str, str]:
-    """What must stay the same: the pass, the kind, and for a crash the gist of its message."""
+class Symptom(NamedTuple):
+    """What must stay the same while a case is shrunk."""
+
+    pass_name: str
+    kind: str
+    gist: str
+    """Of a crash's message. Empty for a miscompile."""
+
+
+def symptom_of(blame: Blame) -> Symptom:
     verdict = blame.step.verdict
     message = verdict.reason.partition("\n")[0] if verdict.status is Status.CRASHED else ""
-    return blame.step.pass_name, kind_of(blame), _PARTICULARS.sub("_", message)[:100]
+    return Symptom(blame.step.pass_name, kind_of(blame), _PARTICULARS.sub("_", message)[:100])
 
 
 def fails_alike(outcome: Outcome, blame: Blame) -> bool:
