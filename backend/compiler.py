@@ -70,7 +70,8 @@ class Identity:
     @property
     def title(self) -> str:
         others = {"builtin": "the built-in compiler", "command": "a user's command"}
-        return others.get(self.kind, f"LLVM {self.version}{' (bundled)' * (self.kind != 'llvm')}")
+        suffix = " (bundled)" if self.kind == "bundled" else ""
+        return others.get(self.kind, f"LLVM {self.version}{suffix}")
 
 
 class Compiler(Protocol):

@@ -33,11 +33,11 @@ def join(paths: Sequence[tuple[Term, State]], merge: Merge[State]) -> tuple[Term
     literals = [set(bv.conjuncts(guard)) for guard, _ in paths]
     shared = set.intersection(*literals)
     test = min(set.union(*literals) - shared, key=_age, default=bv.TRUE)
-    taken = [test in each for each in literals] if test is not bv.TRUE else [True]
-    groups = (
-        list(compress(paths, taken)),
-        [*compress(paths, map(not_, taken)), *paths[len(taken) :]],
-    )
+    if test is bv.TRUE:
+        groups = paths[:1], paths[1:]
+    else:
+        taken = [test in each for each in literals]
+        groups = list(compress(paths, taken)), list(compress(paths, map(not_, taken)))
     (guard, state), (other_guard, other) = (join(group, merge) for group in groups)
     mine, theirs = (
         bv.all_of(part for part in bv.conjuncts(whole) if part not in shared)

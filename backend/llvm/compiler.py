@@ -31,7 +31,7 @@ class LlvmCompiler:
     def __init__(self, tools: Tools, options: Options) -> None:
         if options.inject:
             raise InputError("--inject works only on the built-in compiler")
-        for argument in filter(_OURS.match, options.arguments):
+        if argument := next(filter(_OURS.match, options.arguments), None):
             raise InputError(f"--llvm-arg={argument}: use --target, -O or --passes for that")
         if isinstance(tools, Bundled):
             tools.check_arguments(options.arguments)

@@ -125,10 +125,9 @@ class _Walk:
 
     def _trace_false_flag(self, verdicts: dict[int, Verdict], guilty: int) -> dict[int, Verdict]:
         """A pass may trust `nsw` and its kin. If one is false, blame the pass that made it so."""
-        sound = 0
-        while sound < guilty and verdicts[guilty - sound - 1].status in RIGHT:
-            sound += 1
-        start = guilty - sound
+        start = guilty
+        while start and verdicts[start - 1].status in RIGHT:
+            start -= 1
         first = self.prover.first_false_flag([each.function for each in self.code[start:guilty]])
         if first is None:
             return verdicts

@@ -55,7 +55,8 @@ class _Execution:
         self._enter()
         flow = Flow(_successors, self._step, lambda test, a, b: a.merged(test, b), unroll)
         cuts = []
-        for run.guard, run.state in flow.run(run.function.blocks[0], run.state):  # noqa: B020
+        for guard, state in flow.run(run.function.blocks[0], run.state):
+            run.guard, run.state = guard, state
             cuts.append(run.running)
         seen.cut = bv.any_of(cuts)
         if self.returns:

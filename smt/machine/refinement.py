@@ -55,7 +55,7 @@ class MachineProver:
         self.source = source
         self.target = target
         self.limits = limits
-        self._least = limits.timeout / 16
+        self._least_timeout = limits.timeout / 16
         self.refutation: tuple[Attempt, Counterexample] | None = None
         """The latest one."""
         self._verdicts: dict[tuple[frozenset[Goal], Term], Verdict] = {}
@@ -179,14 +179,13 @@ class MachineProver:
         mode = Mode(self.limits.unroll + 1, junk, strict, specification.is_past_bound)
         run = execute(addresses, environment, mode, budget, placement.exposed)
         claims = demands.about(run, framed=framed)
+        answers = [value for _, _, value in values_of(run)] if specification.choices else []
         problem = Problem(
             claims,
             specification.choices,
             # The IR's choices are better guessed from the values that it would have anyway.
             () if isinstance(environment, SourceEnvironment) else choices_of(run),
-            answers=[value for _, _, value in values_of(run)][::-1]
-            if specification.choices
-            else (),
+            answers=answers[::-1],
             probes=[environment.probe],
             doubts=lambda: [*specification.doubts, *placement.doubts],
             wishes=specification.wishes,
@@ -226,9 +225,8 @@ class MachineProver:
             except UndecidedError:
                 self._undecided |= goals
                 # The next snapshots are likely as hard, and there may be dozens.
-                self.limits = replace(
-                    self.limits, timeout=max(self.limits.timeout / 2, self._least)
-                )
+                halved = max(self.limits.timeout / 2, self._least_timeout)
+                self.limits = replace(self.limits, timeout=halved)
                 self._accept(attempt)
                 raise
         if verdict.status is not Status.REFUTED:

@@ -46,8 +46,10 @@ def first_broken(search: Search, problem: Problem) -> Counterexample | None:
     # Every choice fails. Show the one that the target's own choices suggest.
     shown = model.updated({variable.data: model[term] for variable, term in first.items()})
     broken = [each for each in open_ if shown[each.violation]]
+    if len(broken) == 1:
+        return Counterexample(shown, broken[0])
     unavoidable = (each for each in broken if game.survivor(model, each.violation) is None)
-    return Counterexample(shown, next(unavoidable, broken[0]) if broken[1:] else broken[0])
+    return Counterexample(shown, next(unavoidable, broken[0]))
 
 
 def pinned(formula: Term, model: Assignment, free: Iterable[Term]) -> Term:

@@ -203,7 +203,9 @@ def _shares_page(address: Term, area: Access) -> Term:
 
 
 def _title(name: str) -> str:
-    return "a trap" if name == TRAP else f"a call of @{name}" if name else "an indirect call"
+    if name == TRAP:
+        return "a trap"
+    return f"a call of @{name}" if name else "an indirect call"
 
 
 def _stray(access: Access, model: Assignment) -> tuple[str, str]:
@@ -215,7 +217,8 @@ def _stray(access: Access, model: Assignment) -> tuple[str, str]:
 def subject_of(sighting: Sighting, model: Assignment) -> str:
     expectation, call = sighting.expectation, sighting.call
     place = f" at {model[expectation.address]:#x}" if expectation.address else ""
-    return f"{f'at {_title(call.name)}' if call else 'on return'}, {expectation.subject}{place}"
+    when = f"at {_title(call.name)}" if call else "on return"
+    return f"{when}, {expectation.subject}{place}"
 
 
 def _differs(sighting: Sighting, model: Assignment) -> tuple[str, str]:

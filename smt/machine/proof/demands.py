@@ -135,7 +135,7 @@ def _touched(world: World, source: Behaviour) -> Iterator[Access]:
         if (outside := ~origin.is_local(access.obj)) is not bv.FALSE:
             address, notes = (
                 access.pointer.bits,
-                "volatile " * ("volatile" in access.instruction.flags),
+                "volatile " if "volatile" in access.instruction.flags else "",
             )
             yield Access(access.guard & outside, address, access.size, access.writes, notes)
     for argument, value in zip(world.signature.arguments, world.arguments, strict=True):
