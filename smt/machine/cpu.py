@@ -39,7 +39,10 @@ class Surroundings(Protocol):
         """As `memset` does."""
 
     def fault_if(self, condition: Term, what: str) -> None:
-        """The program dies, as it does on a trap or an x86 division by zero."""
+        """The program dies, as it does on an x86 division by zero."""
+
+    def trap(self) -> None:
+        """The program stops on purpose. Unlike a fault, this may match the source's `llvm.trap`."""
 
     def branch(self, condition: Term, block: int) -> None:
         """Where the condition holds, go to the block. Otherwise go on."""

@@ -177,12 +177,13 @@ class _Execution:
         self.run.accesses.store(self.path, self.running, to, byte, size)
 
     def fault_if(self, condition: Term, what: str) -> None:
-        if condition is bv.TRUE and what == "traps":
-            nowhere = bv.const(0, 64)
-            self._event(TRAP, nowhere, nowhere)
-            self.remaining = bv.FALSE
-        elif condition is not bv.FALSE:
+        if condition is not bv.FALSE:
             self.run.faults.append(Fault(self.running & condition, what))
+
+    def trap(self) -> None:
+        nowhere = bv.const(0, 64)
+        self._event(TRAP, nowhere, nowhere)
+        self.remaining = bv.FALSE
 
     def branch(self, condition: Term, block: int) -> None:
         taken, self.remaining = self.remaining & condition, self.remaining & ~condition

@@ -61,7 +61,7 @@ def leave(cpu: Cpu, implicit: str) -> None:
 
 @family("aarch64", r"BRK|UDF")
 def trap(cpu: Cpu) -> None:
-    cpu.world.fault_if(bv.TRUE, "traps")
+    cpu.world.trap()
 
 
 @family("aarch64", r"NOP|PRFMui|PRFMro[WX]|PRFUMi")

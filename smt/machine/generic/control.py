@@ -43,7 +43,7 @@ def branch_by_table(cpu: Cpu) -> None:
 
 @family("generic", r"G_TRAP")
 def trap(cpu: Cpu) -> None:
-    cpu.world.fault_if(bv.TRUE, "traps")
+    cpu.world.trap()
 
 
 @family("generic", r"G_INTRINSIC(?:_W_SIDE_EFFECTS)?")

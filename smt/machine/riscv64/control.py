@@ -48,4 +48,4 @@ def leave(cpu: Cpu) -> None:
 
 @family("riscv64", r"UNIMP|EBREAK")
 def trap(cpu: Cpu) -> None:
-    cpu.world.fault_if(bv.TRUE, "traps")
+    cpu.world.trap()

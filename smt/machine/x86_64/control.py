@@ -2,7 +2,6 @@
 
 from backend.errors import UnsupportedError
 from backend.mir.model import Symbol
-from smt import terms as bv
 from smt.machine.cpu import Cpu
 from smt.machine.opcodes import family
 from smt.machine.x86_64.flags import CONDITION, holds
@@ -62,7 +61,7 @@ def leave(cpu: Cpu, is_real: str) -> None:
 
 @family("x86_64", r"TRAP|INT3|UBSAN_UD1")
 def trap(cpu: Cpu) -> None:
-    cpu.world.fault_if(bv.TRUE, "traps")
+    cpu.world.trap()
 
 
 @family("x86_64", r"NOOP|ENDBR64|PREFETCH(?:T[012]|NTA|W)")

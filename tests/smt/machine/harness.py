@@ -164,6 +164,9 @@ class ConcreteWorld:
     def fault_if(self, condition, what):
         self.faulted |= bool(condition.data)
 
+    def trap(self):
+        self.faulted = True
+
     def branch(self, condition, block):
         self.left |= bool(condition.data)
 
