@@ -180,9 +180,8 @@ class Function:
         self.classes[f"%{number}"] = register_class
         return Register(f"%{number}")
 
-    def new_frame_object(self, frame_object: FrameObject, *, fixed: bool = False) -> Symbol:
-        prefix = "%fixed-stack." if fixed else "%stack."
-        name = f"{prefix}{sum(symbol.startswith(prefix) for symbol in self.frame)}"
+    def new_frame_object(self, frame_object: FrameObject) -> Symbol:
+        name = f"%stack.{sum(symbol.startswith('%stack.') for symbol in self.frame)}"
         self.frame[name] = frame_object
         return Symbol(name)
 

@@ -197,15 +197,10 @@ def _signature(function: Function) -> Iterator[Edit]:
             yield {argument: replace(argument, attributes=kept)}
 
 
-def signed(constant: Constant) -> int:
-    width = constant.type.width if isinstance(constant.type, IntType) else 64
-    return constant.value - (constant.value >> width - 1 << width)
-
-
 def _retyped(value: Value, old: IntType, new: IntType) -> Value:
     if isinstance(value, Constant) and value.type == old:
         minimum = value.value == 1 << old.width - 1
-        return Constant(new, 1 << new.width - 1 if minimum else signed(value) % (1 << new.width))
+        return Constant(new, 1 << new.width - 1 if minimum else value.signed % (1 << new.width))
     return value
 
 

@@ -11,7 +11,7 @@ from backend.ir.model import Constant, Function, Global
 from backend.ir.printer import print_module
 from backend.ir.types import I8, IntType, Type
 from backend.ir.verifier import verify
-from fuzzer.shrinking.edits import FAMILIES, OPCODE_RANKS, USUAL_TYPES, Families, signed
+from fuzzer.shrinking.edits import FAMILIES, OPCODE_RANKS, USUAL_TYPES, Families
 from fuzzer.shrinking.rewriting import renamed, rewritten, values_of
 
 StillFails = Callable[[list[Function]], int | None]
@@ -47,7 +47,7 @@ def _complexity(function: Function) -> tuple[int, ...]:
         sum(len(str(node.element)) for node in nodes if node.element not in (None, I8)),
         len(signature.arguments),
         sum(_type_rank(value.type) for value in values_of(function)),
-        sum(abs(4 * signed(each) - 1) for each in operands if isinstance(each, Constant)),
+        sum(abs(4 * each.signed - 1) for each in operands if isinstance(each, Constant)),
     )
 
 

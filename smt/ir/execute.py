@@ -7,6 +7,7 @@ from functools import partial
 
 from backend.errors import UnsupportedError
 from backend.ir import model
+from backend.ir.edit import homes
 from backend.ir.model import Argument, Block, Function, Instruction, Signature
 from smt import terms as bv
 from smt.flow import Flow, join
@@ -198,7 +199,7 @@ def _block_locals(function: Function) -> dict[Block, set[Instruction]]:
     if len(function.blocks) == 1:
         return {}
     found = {block: set(block.instructions) for block in function.blocks}
-    home = {instruction: block for block, members in found.items() for instruction in members}
+    home = homes(function)
     for user, block in home.items():
         places = user.blocks if user.opcode == "phi" else None
         for index, operand in enumerate(user.uses()):
