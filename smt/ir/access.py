@@ -105,4 +105,5 @@ def _note_initialization(run: Run, pointer: Scalar, size: Term, writes: bool) ->
         }
         if touched and not writes:
             raise UnsupportedError("the attribute initializes, with a read that may come first")
-        run.state.unwritten -= touched if plain else set()
+        if plain:
+            run.state.unwritten -= touched

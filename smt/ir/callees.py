@@ -128,7 +128,7 @@ class UnknownCall:
         modes = {mode for each in (*outside, *map(self._modes, _PLACES)) for mode in each}
         if "write" not in modes:
             needless |= {"free"} if modes else {"free", "synchronise"}
-        return self.run.promises & _INHERITED - needless
+        return self.run.promises & (_INHERITED - needless)
 
     def _readable(self) -> Memory:
         """Memory less the stack objects that the callee cannot reach, and those that are gone."""
@@ -168,7 +168,8 @@ class UnknownCall:
         self._forbid(lambda deed: bv.apply(f"does {deed}", 1, ordinal))
         escaped = [Region(origin.numbered(local), when) for local, when in state.escaped.items()]
         changes = [Region(pointer.obj) for pointer in self.pointers if "write" in pointer.modes]
-        changes += [Region(None), *escaped] if "write" in self._modes("other") else []
+        if "write" in self._modes("other"):
+            changes += [Region(None), *escaped]
         result = event(
             run,
             self.instruction,
@@ -182,14 +183,16 @@ class UnknownCall:
         )
         if self._may("write"):
             state.memory = Clobber(state.memory, ordinal, self._within(changes), run.reachable())
-            state.freeing_calls = state.freeing_calls if "free" in self.promises else state.calls
+            if "free" not in self.promises:
+                state.freeing_calls = state.calls
         return result
 
     def _visible(self, escaped: list[Region]) -> list[Region]:
         """What the callee can see. If it unwinds, all external memory is seen after it."""
         run, sees_all = self.run, bool(self._modes("other"))
         regions = [Region(each.obj, ~each.value.poison) for each in self.pointers if each.modes]
-        regions += escaped if sees_all else []
+        if sees_all:
+            regions += escaped
         local = [r for r in regions if r.obj and origin.is_local(r.obj) is not bv.FALSE]
         if "tail" in self.instruction.flags:
             copies = [p.obj for p in self.pointers if f"share argument {p.index}" in self.promises]

@@ -106,7 +106,7 @@ def copy_bytes(
         gap = place.address - start.address
         apart = bv.eq(gap, 0) | bv.ule(size, gap) & bv.ule(size, -gap)
         # External objects lie apart anyway, and machine code knows nothing but addresses.
-        external = origin.is_local(place.obj) | origin.is_local(start.obj) is bv.FALSE
+        external = (origin.is_local(place.obj) | origin.is_local(start.obj)) is bv.FALSE
         run.require(apart if run.flat and external else apart | bv.ne(place.obj, start.obj))
     run.keep_in(to, run.held_in(source))
     state, memory = run.state, contents(run, start.obj)
@@ -116,8 +116,8 @@ def copy_bytes(
             bits = Scalar(bv.const(int.from_bytes(text, "little"), 8 * size.data))
             state.memory = Store(state.memory, run.running, place.address, place.obj, bits)
             return
-    origin_ = Source(memory, start.address, start.obj)
-    state.memory = Copy(state.memory, run.running, place.address, place.obj, size, origin_)
+    original = Source(memory, start.address, start.obj)
+    state.memory = Copy(state.memory, run.running, place.address, place.obj, size, original)
 
 
 def constant_bytes(memory: Memory, start: Place) -> Iterator[int]:

@@ -110,7 +110,8 @@ class InstructionWriter(ValueWriter):
         ]
         variadic = site.fixed_arguments is not None
         result = self.type(node.type)
-        stated = f"{result} ({', '.join(types[: site.fixed_arguments] + ['...'] * variadic)})"
+        parameters = [*types[: site.fixed_arguments], "..."] if variadic else types
+        stated = f"{result} ({', '.join(parameters)})"
         called = self.converted(callee, self.pointer_to(stated, callee.type))
         bundles = [f"{quote(tag)}({', '.join(map(self.typed, vs))})" for tag, vs in site.bundles]
         words = [
