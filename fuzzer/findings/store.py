@@ -125,7 +125,7 @@ def load_all(folder: Path) -> dict[Path, Finding]:
 def _read(path: Path) -> str:
     size = path.lstat().st_size
     if path.is_symlink() or not path.is_file() or size > MAX_FILE_BYTES:
-        raise ValueError(f"{path.name} is not a plain file of at most {MAX_FILE_BYTES >> 20} MB")
+        raise ValueError(f"{path.name} is not a plain file of at most {MAX_FILE_BYTES >> 20} MiB")
     return path.read_text(encoding="utf-8-sig")
 
 
