@@ -23,9 +23,9 @@ class Constant:
 
     @property
     def signed(self) -> int:
-        """The bits in two's complement. A pointer or a float counts as 64 of them."""
-        width = self.type.width if isinstance(self.type, IntType) else 64
-        return self.value - (self.value >> width - 1 << width)
+        """An integer's value in two's complement."""
+        assert isinstance(self.type, IntType)
+        return self.value - (self.value >> self.type.width - 1 << self.type.width)
 
 
 @dataclass(frozen=True, slots=True)

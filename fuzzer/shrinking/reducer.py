@@ -47,8 +47,14 @@ def _complexity(function: Function) -> tuple[int, ...]:
         sum(len(str(node.element)) for node in nodes if node.element not in (None, I8)),
         len(signature.arguments),
         sum(_type_rank(value.type) for value in values_of(function)),
-        sum(abs(4 * each.signed - 1) for each in operands if isinstance(each, Constant)),
+        sum(abs(4 * _signed(each) - 1) for each in operands if isinstance(each, Constant)),
     )
+
+
+def _signed(constant: Constant) -> int:
+    """A null pointer or a float counts as 64 bits."""
+    bits = constant if isinstance(constant.type, IntType) else Constant(IntType(64), constant.value)
+    return bits.signed
 
 
 def _candidates(

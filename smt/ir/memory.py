@@ -179,7 +179,7 @@ def _typed_access(
 ) -> Place:
     if "atomic" in instruction.flags:
         raise UnsupportedError(f"atomic {instruction.opcode}")
-    scalar_width(instruction.operands[-1].type, run.layout)
+    scalar_width(instruction.operands[-1].type, run.layout)  # It refuses an odd address space.
     size = bv.like(pointer.bits, run.layout.store_size(type_))
     place = access(run, instruction, pointer, size, writes=writes)
     run.require(is_aligned(place.address, instruction.align or run.layout.alignment(type_)))
