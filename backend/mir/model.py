@@ -106,11 +106,6 @@ class Instruction:
         )
 
 
-def build(opcode: str, defs: Iterable[Register], *rest: Operand) -> Instruction:
-    """`defs = opcode rest`, as in `build("ADDWrr", [total], left, right)`."""
-    return Instruction(opcode, (*[register.marked("def") for register in defs], *rest))
-
-
 @dataclass(eq=False, slots=True)
 class Block:
     """Control falls off its end into the next block. A bundle is its header, then its members."""

@@ -102,11 +102,6 @@ class Target:
         """None for a bank of GlobalISel, and for a class that is not modelled."""
         return next((c for pattern, c in self.classes.items() if re.match(pattern, name)), None)
 
-    def part(self, register: str, width: int, low: int = 0) -> str:
-        """The name of those bits of the same whole register: `part("$x0", 32)` is `$w0`."""
-        wanted = Place(self.place(register).whole, low, width)
-        return next(name for name, place in self.registers.items() if place == wanted)
-
 
 def family(*names_and_widths: tuple[str, int]) -> dict[str, Place]:
     """A whole register, which comes first, and its low parts."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from functools import partial, reduce
 
@@ -11,6 +10,7 @@ from backend.builtin.legalize.graph import Graph
 from backend.builtin.legalize.integers import Int, constant, register_size, regroup, to_signed
 from backend.errors import UnsupportedError
 from backend.ir import model as ir
+from backend.ir.intrinsics import family
 from backend.ir.types import (
     I8,
     PTR,
@@ -24,7 +24,6 @@ from backend.ir.types import (
 from backend.ir.vocabulary import INTEGER_OPERATIONS
 
 MOST_LANES = 64
-_OVERLOADS = re.compile(r"^llvm\.|(\.(v\d+)?[ip]\d+)+$")
 _ONE_IN_EACH_BYTE = 0x0101_0101_0101_0101
 
 
@@ -203,7 +202,7 @@ class Values:
         *arguments, callee = call.operands
         if not isinstance(callee, ir.Signature) or not callee.name.startswith("llvm."):
             raise UnsupportedError("generating code for a call")
-        name = _OVERLOADS.sub("", callee.name)
+        name = family(callee.name)
         if name in intrinsics.LANEWISE:
             width = lane_widths(call.type)[0]
             lanes = self._lanewise(intrinsics.LANEWISE[name], arguments)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from backend.errors import InputError, UnsupportedError
 from backend.mir.lines import parse_line
 from backend.mir.listing import MachineListing, split_mir
-from backend.mir.model import FrameObject, Label, Register, Symbol, Word, build
+from backend.mir.model import FrameObject, Instruction, Label, Register, Symbol, Word
 
 DUMP = """\
 # Machine code for function f: IsSSA, TracksLiveness
@@ -91,7 +91,8 @@ def test_printing_and_parsing_round_trip():
 def test_a_snapshot_does_not_follow_later_changes():
     function = MachineListing(DUMP, "x86_64").function
     snapshot = MachineListing.of(function)
-    function.blocks[1].instructions.insert(0, build("MOV32ri", [function.new_register("gr32")], 9))
+    result = function.new_register("gr32").marked("def")
+    function.blocks[1].instructions.insert(0, Instruction("MOV32ri", (result, 9)))
     assert "MOV32ri" not in snapshot.text
     assert ":gr32 = MOV32ri 9" in MachineListing.of(function).text
 
