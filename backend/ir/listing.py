@@ -53,13 +53,10 @@ class ModuleText:
         try:
             if Path(path).stat().st_size > MAX_FILE_BYTES:
                 raise InputError(f"{path}: {_TOO_LARGE}")
-            with open(path, encoding="utf-8-sig") as file:
+            with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
                 return ModuleText(file.read(MAX_FILE_BYTES + 1), str(path))
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from None
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            raise InputError(f"{path}:{line}: not UTF-8 text") from None
 
     def extract(self, names: Iterable[str]) -> str:
         """A module with these bodies and only what they use, less debug information."""

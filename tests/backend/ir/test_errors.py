@@ -96,12 +96,18 @@ def test_an_invalid_module_is_reported_with_its_line(text, message):
         functions_of(text)
 
 
+def test_a_comment_in_another_encoding_is_only_a_comment(tmp_path):
+    path = tmp_path / "latin.ll"
+    path.write_bytes(b"; caf\xe9\ndefine void @f() {\n  ret void ; na\xefve\n}\n")
+    assert ModuleText.read(path).definitions["f"].function.blocks[0].instructions[0].opcode == "ret"
+
+
 def test_unreadable_files(tmp_path, monkeypatch):
     path = tmp_path / "a b.ll"
     with pytest.raises(InputError, match=r"a b\.ll: No such file"):
         ModuleText.read(path)
     path.write_bytes(b"\n\n\xff")
-    with pytest.raises(InputError, match=r"a b\.ll:3: not UTF-8"):
+    with pytest.raises(InputError, match=r"a b\.ll:3: "):
         ModuleText.read(path)
     monkeypatch.setattr(listing, "MAX_FILE_BYTES", 2)
     with pytest.raises(InputError, match="larger than the limit"):
