@@ -72,6 +72,7 @@ def _element_pointer(run: Run, gep: Instruction, base: Scalar, *indices: Scalar)
             poison.append(moves & ~bv.all_of([run.objects.spans(obj, at) for at in addresses]))
             # A loose pointer stays with the object that it was found to be in.
             found = moves & origin.is_loose(based_on)
+            run.doubt("inbounds on a pointer made from an integer", found & poison[-1])
             based_on = bv.ite(found, bv.insert(based_on, obj, 0), based_on)
             if run.guide:
                 off_null = bv.ne(base.bits, 0) & bv.ne(addresses[-1], 0)

@@ -262,3 +262,17 @@ define ptr @tgt_integer_address_in_two_steps(i64 %a, i64 %i) {
   %r = getelementptr inbounds nuw i8, ptr %q, i64 1
   ret ptr %r
 }
+
+; expect: unsupported inbounds on a pointer made from an integer
+define ptr @src_integer_address_loses_inbounds(i64 %a) {
+  %p = inttoptr i64 %a to ptr
+  %q = getelementptr inbounds i8, ptr %p, i64 4
+  %r = getelementptr inbounds i8, ptr %q, i64 1
+  ret ptr %r
+}
+define ptr @tgt_integer_address_loses_inbounds(i64 %a) {
+  %p = inttoptr i64 %a to ptr
+  %q = getelementptr i8, ptr %p, i64 4
+  %r = getelementptr inbounds i8, ptr %q, i64 1
+  ret ptr %r
+}
