@@ -112,7 +112,7 @@ def three_way(run: Run, instruction: Instruction, left: Value, right: Value) -> 
 def reduction(_: Run, instruction: Instruction, vector: Value) -> Value:
     name = family_of(instruction).rpartition(".")[2]
     lanes = [scalar(lane) for lane in members(vector)]
-    total = reduce(BINARY.get(name) or PURE[name], [lane.bits for lane in lanes])
+    total = bv.fold(BINARY.get(name) or PURE[name], [lane.bits for lane in lanes])
     return _spreading_poison(total, *lanes)
 
 

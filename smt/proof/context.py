@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Container
 from itertools import count
 
 from smt import terms as bv
@@ -10,6 +11,7 @@ from smt.terms.core import subterms
 from smt.terms.meaning import DIVISIONS
 from smt.terms.solver import Budget, impossible
 
+GLANCE_SECONDS = 0.01
 HARD_WIDTH = 12
 """From this width on, a solver cannot be trusted to see through a multiplier."""
 
@@ -31,14 +33,15 @@ def is_opaque(term: Term) -> bool:
 
 
 class Leaves(dict[Term, int]):
-    """The variables and opaque terms in each term, as a set of bits."""
+    """The variables, opaque terms and hidden terms in each term, as a set of bits."""
 
-    def __init__(self) -> None:
+    def __init__(self, hidden: Container[Term] = ()) -> None:
+        self._hidden = hidden
         self._numbers = count()
 
     def __missing__(self, term: Term) -> int:
         leaves = 0
-        if term.op == "var" or is_opaque(term):
+        if term.op == "var" or term in self._hidden or is_opaque(term):
             leaves = 1 << next(self._numbers)
         else:
             for arg in term.args:
@@ -47,27 +50,36 @@ class Leaves(dict[Term, int]):
         return leaves
 
 
+def shared_by(a: Term, b: Term) -> set[Term]:
+    return {term for term in {*subterms([a])}.intersection(subterms([b])) if term.op != "const"}
+
+
 class Context:
     """A premise, of which each query takes only the facts that speak of its own unknowns."""
 
     def __init__(self, premise: Term, leaves: Leaves) -> None:
         self.premise = premise
-        self._leaves = leaves
+        self.leaves = leaves
 
-    def implies(self, claim: Term, budget: Budget) -> bool:
-        """Whether the claim follows, even with products and unknown functions hidden."""
-        formula = self.about(claim) & ~claim
-        return impossible(formula, set(filter(is_opaque, subterms([formula]))), budget)
+    def implies(self, claim: Term, budget: Budget, hidden: Collection[Term] = ()) -> bool:
+        """Whether the claim follows, even with these, products and unknown functions hidden."""
+        facts = self.about(claim)
+        if hidden:
+            facts = Context(facts, Leaves(hidden)).about(claim)
+        formula = facts & ~claim
+        opaque = filter(is_opaque, subterms([formula], hidden))
+        return impossible(formula, {*hidden, *opaque}, budget)
 
     def touching(self, claim: Term) -> Term:
         """The facts that share an unknown with the claim."""
-        leaves = self._leaves[claim]
+        leaves = self.leaves[claim]
         return bv.all_of(
-            [fact for fact in bv.conjuncts(self.premise) if self._leaves[fact] & leaves]
+            [fact for fact in bv.conjuncts(self.premise) if self.leaves[fact] & leaves]
         )
 
     def about(self, claim: Term) -> Term:
         """The facts that speak of nothing but the claim's unknowns."""
-        outside = ~self._leaves[claim]
-        facts = bv.conjuncts(self.premise)
-        return bv.all_of([fact for fact in facts if not self._leaves[fact] & outside])
+        return bv.all_of(self.facts_about(self.leaves[claim]))
+
+    def facts_about(self, leaves: int) -> list[Term]:
+        return [fact for fact in bv.conjuncts(self.premise) if not self.leaves[fact] & ~leaves]

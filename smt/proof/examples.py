@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from contextlib import suppress
-from itertools import islice
+from functools import cached_property
+from itertools import compress
 from random import Random
 
 from smt import terms as bv
+from smt.proof.context import GLANCE_SECONDS
 from smt.terms import Assignment, Term
 from smt.terms.core import subterms
+from smt.terms.evaluate import Columns
 from smt.terms.solver import Budget, UndecidedError, impossible, solve
 from smt.world import World
 
-GLANCE_SECONDS = 0.01
-QUICK_SECONDS = 0.05
-SAMPLES = 8
-MAX_SAMPLES = 64
+SAMPLES = 24
+GUESSES = 64
 
 
 class Examples:
@@ -24,8 +25,6 @@ class Examples:
         self.world = world
         self.plain = plain
         self.budget = Budget.of(0)
-        self._samples: list[Assignment] = []
-        self._satisfying: dict[Term, list[Assignment] | None] = {}
         self._rng = Random(0)
 
     def allow(self, seconds: float) -> Budget:
@@ -36,27 +35,27 @@ class Examples:
     def example(self, formula: Term) -> Assignment | None:
         if formula is bv.FALSE:
             return None
+        if not self.plain and self._is_real(formula, self._first):
+            return self._first
         return self.sampled(formula) or self.solve(formula, self.budget)
 
+    @cached_property
+    def samples(self) -> Columns:
+        return Columns([self._first, *[self.world.sample(self._rng) for _ in range(SAMPLES - 1)]])
+
+    @cached_property
+    def _first(self) -> Assignment:
+        """Often the only one that is needed."""
+        return self.world.sample(self._rng)
+
     def sampled(self, formula: Term) -> Assignment | None:
-        return self._first_real(formula, self._drawn(0 if self.plain else SAMPLES))
+        return None if self.plain else self._first_real(formula, self.samples)
 
     def guessed(self, formula: Term) -> Assignment | None:
         """A sample made of the formula's own constants, for what holds on few inputs."""
         numbers = [term.data for term in subterms([formula]) if term.op == "const"]
-        models = (self.world.sample(self._rng, numbers) for _ in range(MAX_SAMPLES))
-        return self._first_real(formula, models)
-
-    def satisfying(self, formula: Term) -> list[Assignment] | None:
-        """A few inputs that satisfy the formula, or None if it is shown that none do."""
-        if formula not in self._satisfying:
-            found = list(islice((m for m in self._drawn(MAX_SAMPLES) if m[formula]), SAMPLES))
-            self._satisfying[formula] = found
-            with suppress(UndecidedError):
-                if not found:
-                    model = self.solve(formula, self.budget.at_most(QUICK_SECONDS))
-                    self._satisfying[formula] = [model] if model else None
-        return self._satisfying[formula]
+        models = [self.world.sample(self._rng, numbers) for _ in range(GUESSES)]
+        return self._first_real(formula, Columns(models))
 
     def solve(
         self,
@@ -90,12 +89,9 @@ class Examples:
                 return None
         return solve(query, budget, likely=True)
 
-    def _drawn(self, count: int) -> Iterator[Assignment]:
-        for index in range(count):
-            if index == len(self._samples):
-                self._samples.append(self.world.sample(self._rng))
-            yield self._samples[index]
+    def _first_real(self, formula: Term, samples: Columns) -> Assignment | None:
+        models = compress(samples.models, samples[formula])
+        return next((model for model in models if self._is_real(formula, model)), None)
 
-    def _first_real(self, formula: Term, models: Iterable[Assignment]) -> Assignment | None:
-        real = (m for m in models if m[formula] and not self.world.broken_axioms(formula, m))
-        return next(real, None)
+    def _is_real(self, formula: Term, model: Assignment) -> bool:
+        return bool(model[formula]) and not self.world.broken_axioms(formula, model)

@@ -6,16 +6,21 @@ from functools import cached_property
 
 from smt import terms as bv
 from smt.terms import Term
-from smt.terms.core import make
+from smt.terms.core import make, subterms
 from smt.terms.meaning import OVERFLOWS
-from smt.terms.rules.slices import extension_of
 
 Exact = tuple[str, Term, Term]
 """An operation and its operands, where the result did not wrap."""
 
 
+def widest_product(claim: Term) -> int:
+    return max((term.width for term in subterms([claim]) if term.op == "mul"), default=0)
+
+
 class Facts:
-    def __init__(self, premise: Term) -> None:
+    def __init__(self, premise: Term, widest_product: int) -> None:
+        """A product is widened only where it may meet a wider one. Narrow ones are easier."""
+        self._widest_product = widest_product
         self._rewritten: dict[Term, Term] = {}
         self._exact: dict[tuple[Term, bool], Exact] = {}
         self._non_negative: set[Term] = set()
@@ -78,14 +83,15 @@ class Facts:
         if fact.op in OVERFLOWS or fact.op == "ult":
             is_signed, operation = OVERFLOWS.get(fact.op, (False, "sub"))
             a, b = fact.args
-            self._exact.setdefault((a.combine(operation, b), is_signed), (operation, a, b))
+            if operation != "mul" or b.op == "const" or a.width < self._widest_product:
+                self._exact.setdefault((a.combine(operation, b), is_signed), (operation, a, b))
         elif fact.op == "extract" and fact is bv.sign_bit(fact.args[0]):
             self._non_negative.add(fact.args[0])
 
     def _rewrite(self, term: Term) -> Term:
         if self._is_disjoint(term):
             return self.rewrite(term.args[0]) + self.rewrite(term.args[1])
-        if extension := extension_of(term):
+        if extension := bv.extension_of(term):
             narrow, is_signed = extension
             is_signed &= narrow not in self._non_negative
             if exact := self._exact_form(narrow, is_signed):
@@ -109,7 +115,7 @@ class Facts:
         if term.op != "or" or len(term.args) != 2:
             return False
         apart = bv.conjuncts(bv.eq(term.args[0] & term.args[1], 0))
-        return self._given.issuperset(apart)
+        return bool(apart) and self._given.issuperset(apart)
 
     def _exact_form(self, narrow: Term, is_signed: bool) -> tuple[Exact, bool] | None:
         """Both extensions of a non-negative value are the same, so either kind of fact serves."""

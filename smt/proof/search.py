@@ -1,25 +1,34 @@
 """Look for inputs that break a goal. None means that there are none.
 
 The steps, in the order of their cost: the premise's facts, a small query with the hard parts
-hidden, samples, cut points, a short exact query. What is still open gets more samples, integer
-arithmetic, and the rest of the budget.
+hidden, samples, cut points, case splits, a short exact query. What is still open gets more samples,
+integer arithmetic, and the rest of the budget.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 
 from smt import terms as bv
-from smt.proof.context import Context, Leaves
-from smt.proof.examples import GLANCE_SECONDS, QUICK_SECONDS, Examples
-from smt.proof.facts import Facts
+from smt.proof.cases import split
+from smt.proof.context import GLANCE_SECONDS, Context, Leaves
+from smt.proof.examples import Examples
+from smt.proof.facts import Facts, widest_product
 from smt.proof.problem import Counterexample, Goal, Obligation
 from smt.proof.sweep import sweep
 from smt.terms import Assignment, Term
+from smt.terms.core import subterms
+from smt.terms.evaluate import Columns
 from smt.terms.integers import is_integer_friendly
 from smt.terms.solver import Budget, UndecidedError, impossible
 from smt.world import World
+
+QUICK_SECONDS = 0.05
+SMALL_CLAIM = 16
+"""Terms. A solver proves such a claim sooner than it can be sampled."""
+MAX_SPLITS = 8
 
 
 class Search(Examples):
@@ -28,7 +37,8 @@ class Search(Examples):
     def __init__(self, world: World, *, plain: bool = False) -> None:
         super().__init__(world, plain=plain)
         self.leaves = Leaves()
-        self._facts: dict[Term, Facts] = {}
+        self._facts = cache(Facts)
+        self._widest_product = cache(widest_product)
         self._open: dict[Goal, Term] = {}
         """What is left to prove of each goal's claim."""
         self._failing = False
@@ -84,9 +94,8 @@ class Search(Examples):
         return self._open.get(goal) or (claim if self.plain else self._facts_of(goal).settle(claim))
 
     def _facts_of(self, goal: Goal) -> Facts:
-        if goal[0] not in self._facts:
-            self._facts[goal[0]] = Facts(goal[0])
-        return self._facts[goal[0]]
+        premise, claim = goal
+        return self._facts(premise, self._widest_product(claim))
 
     def _context(self, goal: Goal) -> Context:
         return Context(goal[0] if self.plain else self._facts_of(goal).premise, self.leaves)
@@ -95,12 +104,12 @@ class Search(Examples):
         claim = self._claim(goal)
         if claim is not bv.TRUE and goal not in self._open and not self.plain:
             context = self._context(goal)
-            if context.implies(claim, self.budget.at_most(GLANCE_SECONDS)):
+            if len(subterms([claim])) <= SMALL_CLAIM and self._glance(context, claim):
                 claim = bv.TRUE
             elif model := self.sampled(goal[0] & ~goal[1]):
                 return model
             else:
-                claim = self._swept(goal, context, claim)
+                claim = self._reduced(context, claim)
         return self._exactly(goal, claim, self.budget.at_most(QUICK_SECONDS), self._failing)
 
     def _long_try(self, goal: Goal) -> Assignment | None:
@@ -116,13 +125,40 @@ class Search(Examples):
                 return self._exactly(goal, claim, self.budget.at_most(2 * GLANCE_SECONDS), True)
         return self._exactly(goal, claim, self.budget, self._failing)
 
-    def _swept(self, goal: Goal, context: Context, claim: Term) -> Term:
-        samples = self.satisfying(goal[0])
-        if samples is None:
+    def _glance(self, context: Context, claim: Term) -> bool:
+        return context.implies(claim, self.budget.at_most(GLANCE_SECONDS))
+
+    def _reduced(self, context: Context, claim: Term) -> Term:
+        """What is left of a claim that no sample breaks."""
+        claim = self._swept(context, claim, self.samples)
+        if claim is bv.TRUE or self._holds_by_cases((context.premise, claim)):
             return bv.TRUE
+        if not any(self.samples[context.premise]):
+            # The premise may be false. If it is not, its model is the one sample that counts.
+            with suppress(UndecidedError):
+                model = self.solve(context.premise, self.budget.at_most(QUICK_SECONDS))
+                return self._swept(context, claim, Columns([model])) if model else bv.TRUE
+        return claim
+
+    def _swept(self, context: Context, claim: Term, samples: Columns) -> Term:
         swept = sweep(context, claim, samples, self.budget.at_most(self.budget.left / 2))
-        closed = swept is not claim and context.implies(swept, self.budget.at_most(QUICK_SECONDS))
-        return bv.TRUE if closed else swept
+        if swept is not claim:
+            swept = self._claim((context.premise, swept))
+        return bv.TRUE if self._glance(context, swept) else swept
+
+    def _holds_by_cases(self, goal: Goal) -> bool:
+        pending = [goal]
+        for _ in range(MAX_SPLITS):
+            if not (cases := split(pending.pop())):
+                return False
+            for case in cases:
+                if (claim := self._claim(case)) is not bv.TRUE:
+                    context = self._context(case)
+                    if (claim := self._swept(context, claim, self.samples)) is not bv.TRUE:
+                        pending.append((context.premise, claim))
+            if not pending:
+                return True
+        return False
 
     def _beyond_arithmetic(self, context: Context, claim: Term) -> Term:
         """The parts of the claim that integer arithmetic, good at bounds checks, leaves open."""

@@ -1,8 +1,11 @@
 """The vocabulary that semantics are written in. `+ - * & | ^ ~` are operators of a term."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
 
 from smt.terms.core import FALSE, TRUE, Term, const, make
+
+REGISTER_WIDTH = 64
 
 
 def var(name: str, width: int) -> Term:
@@ -135,6 +138,11 @@ def concat(*parts: Term) -> Term:
     return make("concat", sum([part.width for part in parts]), parts)
 
 
+def has_border(a: Term, bit: int) -> bool:
+    """Whether the term is made of parts, of which one starts at this bit."""
+    return a.op == "concat" and bit in accumulate(part.width for part in reversed(a.args))
+
+
 def split(a: Term, width: int) -> list[Term]:
     """Lanes of the given width, the least significant first."""
     return [extract(a, low, width) for low in range(0, a.width, width)]
@@ -166,6 +174,15 @@ def extend(a: Term, width: int, is_signed: bool) -> Term:
     return sext(a, width) if is_signed else zext(a, width)
 
 
+def extension_of(term: Term) -> tuple[Term, bool] | None:
+    """The narrow value and the signedness, if the term is an extension."""
+    if term.op == "sext":
+        return term.args[0], True
+    if term.op == "concat" and term.args[0].op == "const" and not term.args[0].data:
+        return concat(*term.args[1:]), False
+    return None
+
+
 def popcount(a: Term) -> Term:
     return make("popcount", a.width, (a,))
 
@@ -193,4 +210,14 @@ def fshl(high: Term, low: Term, amount: Term | int) -> Term:
 def fshr(high: Term, low: Term, amount: Term | int) -> Term:
     """The bottom half of the pair, shifted right by the amount modulo the width."""
     by = urem(like(high, amount), high.width)
+    if high is low:
+        return fshl(high, low, like(high, high.width) - by)
     return shl(high, like(high, high.width) - by) | lshr(low, by)
+
+
+def fold(operation: Callable[[Term, Term], Term], lanes: Sequence[Term]) -> Term:
+    """Reduce by halves, as machines do. The operation must be associative and commutative."""
+    half = len(lanes) // 2
+    if not half:
+        return lanes[0]
+    return fold(operation, [*map(operation, lanes[:half], lanes[half:]), *lanes[2 * half :]])

@@ -15,6 +15,8 @@ from smt.terms.integers import integer_script
 from smt.terms.smtlib import Script, call, literal
 
 MEMORY_LIMIT_MB = 2048
+ABSTRACTION_SECONDS = 0.5
+"""Bitwuzla's abstraction of products pays in a long query only. It can overrun a short budget."""
 MAX_REMEMBERED = 4096
 MAX_REMEMBERED_LENGTH = 4096
 
@@ -114,6 +116,8 @@ def _run_bitwuzla(text: str, budget: Budget, local_search: bool = False) -> Look
 
     options = bitwuzla.Options()
     options.set(bitwuzla.Option.PRODUCE_MODELS, True)
+    options.set(bitwuzla.Option.PP_SKELETON_PREPROC, False)
+    options.set(bitwuzla.Option.ABSTRACTION, budget.left > ABSTRACTION_SECONDS)
     options.set(bitwuzla.Option.ABSTRACTION_BV_SIZE, 16)
     if local_search:
         options.set(bitwuzla.Option.BV_SOLVER, "preprop")

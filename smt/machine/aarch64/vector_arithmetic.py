@@ -5,7 +5,7 @@ An instruction that accumulates, or that fills only the top half, has the old va
 
 import operator
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import partial
 
 from smt import terms as bv
 from smt.ir.integers import BINARY
@@ -134,7 +134,7 @@ def pairwise_widening(cpu: Cpu, sign: str, form: str, width: str) -> None:
 
 @family("aarch64", rf"(ADD|[SU]MIN|[SU]MAX)V{SHAPE}v")
 def across(cpu: Cpu, name: str, width: str) -> None:
-    cpu.write(0, reduce(_BINARY[name], read_lanes(cpu, 1, int(width))))
+    cpu.write(0, bv.fold(_BINARY[name], read_lanes(cpu, 1, int(width))))
 
 
 @family("aarch64", rf"([SU])ADDLV{SHAPE}v")

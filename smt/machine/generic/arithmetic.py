@@ -4,7 +4,7 @@ Where the IR's operation gives poison whatever its flags, the generic one gives 
 """
 
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import partial
 
 from backend.errors import InputError
 from smt import terms as bv
@@ -182,5 +182,5 @@ def select(cpu: Cpu) -> None:
 
 @family("generic", r"G_VECREDUCE_(ADD|MUL|AND|OR|XOR|[SU]MIN|[SU]MAX)")
 def reduction(cpu: Cpu, name: str) -> None:
-    result = reduce(BINARY.get(name.lower()) or PURE[name.lower()], read(cpu, 1))
+    result = bv.fold(BINARY.get(name.lower()) or PURE[name.lower()], read(cpu, 1))
     cpu.write(0, any_extended(cpu, result, cpu.width(0)))

@@ -4,6 +4,7 @@ A rule holds for every value of its term's unknowns. The tests make each one fir
 prove what it did.
 """
 
-from smt.terms.rules import arithmetic, comparisons, division, logic, slices, vectors
+# Rules are tried in this order.
+from smt.terms.rules import arithmetic, comparisons, slices, division, logic, vectors  # noqa: I001
 
 __all__ = ["arithmetic", "comparisons", "division", "logic", "slices", "vectors"]

@@ -1,7 +1,7 @@
 """Sums, products, quotients and shifts."""
 
 from smt.terms.bounds import bits_needed, interval
-from smt.terms.build import eq, extend, extract, ite, sext, sign_bit, trunc, zext
+from smt.terms.build import eq, extend, extension_of, extract, ite, sext, sign_bit, trunc, zext
 from smt.terms.core import Term, const, make, rule, serial_of
 from smt.terms.linear import from_linear, linear, sum_shape, weighted
 
@@ -43,12 +43,29 @@ def complement_of_sum(term: Term) -> Term | None:
 
 @rule("mul")
 def quotient_times_divisor(term: Term) -> Term | None:
-    """Machines compute a remainder as `a - a / b * b`."""
-    if len(term.args) == 2:
-        for quotient, divisor in (term.args, term.args[::-1]):
-            if quotient.op in REMAINDER and quotient.args[1] is divisor and divisor.op != "const":
-                return quotient.args[0] - make(REMAINDER[quotient.op], term.width, quotient.args)
+    """Machines compute a remainder as `a - a / b * b`, at a width of their own."""
+    for factor, other in (term.args, term.args[::-1]) if len(term.args) == 2 else ():
+        quotient, is_signed = _resized(factor)
+        if quotient.op not in REMAINDER or quotient.args[1].op == "const":
+            continue
+        if quotient.width < term.width and is_signed != (quotient.op == "sdiv"):
+            continue
+        a, b = quotient.args
+        if extend(b, term.width, is_signed) is other:
+            remainder = a.combine(REMAINDER[quotient.op], b)
+            product = extend(a, term.width, is_signed) - extend(remainder, term.width, is_signed)
+            if not is_signed:
+                return product
+            wraps = eq(a, 1 << (a.width - 1)) & eq(b, -1)
+            return product + zext(wraps, term.width) * (1 << a.width)
     return None
+
+
+def _resized(term: Term) -> tuple[Term, bool]:
+    """What was extended or truncated to give the term, and whether its sign was extended."""
+    if term.op == "extract" and not term.data:
+        return term.args[0], False
+    return extension_of(term) or (term, False)
 
 
 @rule("mul")

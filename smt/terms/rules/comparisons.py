@@ -10,7 +10,7 @@ from smt.terms.bounds import (
     interval,
     trailing_zeros,
 )
-from smt.terms.build import all_of, eq, extract, ite, trunc, ult
+from smt.terms.build import REGISTER_WIDTH, all_of, eq, extract, has_border, ite, trunc, ult
 from smt.terms.core import FALSE, TRUE, Term, make, rule
 from smt.terms.linear import from_linear, linear, sum_shape, vanishes
 from smt.terms.meaning import OVERFLOWS, signed
@@ -29,6 +29,16 @@ def unequal_by_bounds(term: Term) -> Term | None:
         if high < least or most < low:
             return FALSE
     return None
+
+
+@rule("eq")
+def equal_register_by_register(term: Term) -> Term | None:
+    """A machine computes a wide number in halves."""
+    width = term.args[0].width
+    if width <= REGISTER_WIDTH or not any(has_border(arg, REGISTER_WIDTH) for arg in term.args):
+        return None
+    low = eq(*[trunc(arg, REGISTER_WIDTH) for arg in term.args])
+    return low & eq(*[extract(arg, REGISTER_WIDTH, width - REGISTER_WIDTH) for arg in term.args])
 
 
 @rule("eq")
@@ -148,6 +158,12 @@ def overflow_by_bounds(term: Term) -> Term | None:
 @rule("usubo")
 def borrow_is_less(term: Term) -> Term:
     return ult(*term.args)
+
+
+@rule("ssubo")
+def subtracted_constant_is_added(term: Term) -> Term | None:
+    a, b = term.args
+    return make("saddo", 1, (a, -b)) if b.op == "const" and b.data != 1 << (b.width - 1) else None
 
 
 @rule("saddo", "uaddo", "smulo", "umulo")

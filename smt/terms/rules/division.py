@@ -12,8 +12,10 @@ from math import gcd
 
 from smt.terms.bounds import bits_needed, interval, trailing_zeros
 from smt.terms.build import (
+    REGISTER_WIDTH,
     ashr,
     extend,
+    extension_of,
     extract,
     lshr,
     sdiv,
@@ -27,9 +29,6 @@ from smt.terms.build import (
 from smt.terms.core import Term, const, rule
 from smt.terms.linear import from_linear, linear, weighted
 from smt.terms.meaning import signed
-from smt.terms.rules.slices import extension_of
-
-REGISTER_WIDTH = 64
 
 
 @rule("urem", "srem")

@@ -56,6 +56,15 @@ def collect_parity(term: Term) -> Term | None:
     return _rebuilt(term, operands, constant, 0)
 
 
+@rule("xor")
+def complemented_sum_leaves_parity(term: Term) -> Term | None:
+    """`-x - y - 1` is the complement of `x + y`."""
+    for arg in term.args:
+        if arg.op == "sum" and arg.data[0] > 1 << (term.width - 1):
+            return ~make("xor", term.width, tuple([~x if x is arg else x for x in term.args]))
+    return None
+
+
 def _rebuilt(term: Term, operands: set[Term], constant: int, neutral: int) -> Term | None:
     args = sorted(operands, key=serial_of)
     if constant != neutral or not args:
@@ -91,7 +100,8 @@ def disjoint_operands(term: Term) -> Term | None:
     if low_bits & high_bits:
         return None
     border = trailing_zeros(high_bits, term.width)
-    if term.args[1].op == "const" or not low_bits or low_bits >> border:
+    is_address = high.op == "sum" and high.data[-1]
+    if term.args[1].op == "const" or is_address or not low_bits or low_bits >> border:
         return low + high
     return concat(extract(high, border, term.width - border), trunc(low, border))
 

@@ -5,7 +5,19 @@ machine uses for it. An extension sinks where nothing can wrap.
 """
 
 from smt.terms.bounds import bits_needed, bounds, exact_sum, fits, interval, trailing_zeros
-from smt.terms.build import concat, extend, extract, ite, sext, sign_bit, trunc, zext
+from smt.terms.build import (
+    REGISTER_WIDTH,
+    concat,
+    extend,
+    extension_of,
+    extract,
+    has_border,
+    ite,
+    sext,
+    sign_bit,
+    trunc,
+    zext,
+)
 from smt.terms.core import Term, const, make, rule
 from smt.terms.linear import from_linear, linear, weighted
 from smt.terms.meaning import signed
@@ -78,6 +90,31 @@ def truncation_sinks(term: Term) -> Term | None:
 
 
 @rule("extract")
+def lane_of_bitwise(term: Term) -> Term | None:
+    """Vector instructions work on all lanes at once."""
+    (whole,) = term.args
+    operands = [arg.args[0] if arg.op == "not" else arg for arg in whole.args]
+    if whole.op not in BITWISE or not any(has_border(each, term.data) for each in operands):
+        return None
+    parts = [extract(arg, term.data, term.width) for arg in whole.args]
+    return make(whole.op, term.width, tuple(parts))
+
+
+@rule("extract")
+def high_half_of_product(term: Term) -> Term | None:
+    """A machine multiplies wide numbers by halves."""
+    (product,), half = term.args, term.data
+    if product.op != "mul" or half != REGISTER_WIDTH or term.width > half or len(product.args) > 2:
+        return None
+    if any(all(bits_needed(x, sign) <= half for x in product.args) for sign in (False, True)):
+        return None
+    a, b = (trunc(arg, half) for arg in product.args)
+    high_a, high_b = (extract(arg, half, term.width) for arg in product.args)
+    carry = extract(zext(a, product.width) * zext(b, product.width), half, term.width)
+    return carry + trunc(a, term.width) * high_b + high_a * trunc(b, term.width)
+
+
+@rule("extract")
 def slice_of_shifted_sum(term: Term) -> Term | None:
     (whole,) = term.args
     if whole.op != "sum":
@@ -139,15 +176,6 @@ def sext_of_sext(term: Term) -> Term | None:
 def sext_of_non_negative(term: Term) -> Term | None:
     (narrow,) = term.args
     return zext(narrow, term.width) if interval(narrow, True)[0] >= 0 else None
-
-
-def extension_of(term: Term) -> tuple[Term, bool] | None:
-    """The narrow value and the signedness, if the term is an extension."""
-    if term.op == "sext":
-        return term.args[0], True
-    if term.op == "concat" and term.args[0].op == "const" and not term.args[0].data:
-        return concat(*term.args[1:]), False
-    return None
 
 
 @rule("sext", "concat")

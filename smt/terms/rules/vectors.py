@@ -4,10 +4,9 @@ from functools import reduce
 from operator import and_
 
 from smt.terms.bounds import exact_product, fits, interval
-from smt.terms.build import extend, ite, popcount, split, zext
+from smt.terms.build import extend, extension_of, ite, popcount, split, zext
 from smt.terms.core import Term, make, rule
 from smt.terms.linear import from_linear, linear
-from smt.terms.rules.slices import extension_of
 
 
 @rule("popcount")

@@ -12,9 +12,10 @@ DIVISIONS = ("udiv", "urem", "sdiv", "srem")
 def idioms(rng, a, b):
     """Shapes that chance would seldom build."""
     divide = rng.choice([bv.udiv, bv.sdiv])
-    low = rng.randrange(a.width)
+    low, resized = rng.randrange(a.width), (rng.choice(WIDTHS), rng.random() < 0.5)
     return [
         lambda: a - divide(a, b) * b,
+        lambda: bv.extend(divide(a, b), *resized) * bv.extend(b, *resized),
         lambda: bv.sign_bit(a - b) ^ bv.overflows("ssub", a, b),
         lambda: ~bv.compare(rng.choice(["ult", "slt"]), a, b) & bv.ne(a, b),
         lambda: bv.ite(bv.eq(a, b), a, b),
@@ -57,6 +58,13 @@ def lanes(rng):
         bv.extend(bv.zext(a, 7) * bv.zext(b, 7), 10, rng.random() < 0.5),
         mask & a | ~mask & b,
     ]
+
+
+def halves(rng):
+    """The top of a product of numbers that take two registers of 3 bits."""
+    width = rng.choice([4, 5, 6])
+    a, b = (bv.extend(random_term(rng, 2), width, rng.random() < 0.5) for _ in "ab")
+    return bv.extract(a * b, 3, width - 3)
 
 
 def random_term(rng, steps):

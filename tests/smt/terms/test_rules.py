@@ -9,8 +9,9 @@ import pytest
 from smt import terms as bv
 from smt.terms.bounds import bounds
 from smt.terms.core import RULES, forget_terms, subterms, without_rewrites
+from smt.terms.rules import comparisons, division, slices
 from smt.terms.solver import Budget, impossible, solve
-from tests.smt.terms.random_terms import lanes, quotients, random_term
+from tests.smt.terms.random_terms import halves, lanes, quotients, random_term
 
 NAMES = sorted({rule.__name__ for rules in RULES.values() for rule in rules})
 PROOFS_PER_RULE = 30
@@ -40,6 +41,13 @@ def firings():
             if seed % 10 == 0:
                 quotients(rng)
                 lanes(rng)
+        # No solver proves a product of 128 bits, so these machines have tiny registers.
+        for module in (comparisons, division, slices):
+            patch.setattr(module, "REGISTER_WIDTH", 3)
+        for seed in range(300):
+            forget_terms()
+            random_term(Random(seed), 10)
+            halves(Random(seed))
     forget_terms()
     return {name: list(pairs.values()) for name, pairs in found.items()}
 
