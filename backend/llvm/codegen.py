@@ -17,7 +17,7 @@ from backend.llvm.names import SELECTION
 from backend.llvm.neighbours import stands_alone
 from backend.llvm.optimizer import run_passes
 from backend.llvm.pipeline import LOWER_GEPS, SPLIT_GEPS, Pass
-from backend.llvm.probes import llc_runs, llc_steps
+from backend.llvm.probes import llc_pipeline, llc_runs
 from backend.process import Outcome
 from backend.releases import has
 
@@ -75,10 +75,10 @@ class CodeGenerator:
     def _generate(self, module: ModuleText, names: list[str], *scope: str) -> Traces:
         """Go on to dearer dumps for the functions that the cheaper ones cannot explain."""
         traces: Traces = {}
-        release, steps = self.driver.tools.release, llc_steps(self.driver, self.arguments)
+        release, pipeline = self.driver.tools.release, llc_pipeline(self.driver, self.arguments)
         busy = busy_passes(self.driver.tools, module.triple)
         for is_last in (False, True):
-            dumping = dump_all(release, steps) if is_last else dump_some(release, steps, busy)
+            dumping = dump_all(release, pipeline) if is_last else dump_some(release, pipeline, busy)
             outcome, histories = self._follow(module, names, [*dumping, *scope])
             for name, history in histories.items():
                 busy.update(snapshot.pass_name for snapshot in history.snapshots)

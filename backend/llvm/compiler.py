@@ -17,7 +17,7 @@ from backend.llvm.codegen import CodeGenerator
 from backend.llvm.driver import Driver, Tools, UnreadableError, output_of, rejection, run_tool
 from backend.llvm.optimizer import optimize, stages
 from backend.llvm.pipeline import Pass, parse_passes, spell
-from backend.llvm.probes import llc_steps
+from backend.llvm.probes import llc_pipeline
 from backend.llvm.targeting import Targeting
 from backend.releases import FIRST_RELEASE, LATEST, has
 
@@ -107,7 +107,7 @@ class LlvmCompiler:
                 )
             if pass_name is None:
                 return ["llc", *common, *generator.arguments]
-            for step in llc_steps(driver, generator.arguments):
+            for step in llc_pipeline(driver, generator.arguments).steps:
                 if step.name == pass_name and step.on_machine_code:
                     return ["llc", *common, f"-run-pass={step.pass_id or step.name}"]
         named = [each for each in self.passes or () if pass_name in (None, each.name)]

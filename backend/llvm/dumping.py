@@ -13,7 +13,7 @@ from itertools import pairwise
 
 from backend.llvm.driver import Tools
 from backend.llvm.names import SELECTION
-from backend.llvm.probes import Step
+from backend.llvm.probes import Pipeline, Step
 from backend.releases import has
 
 _BUSY_PASSES = frozenset(
@@ -32,6 +32,16 @@ _BUSY_PASSES = frozenset(
     """.split()
 )
 
+_READERS = frozenset(
+    """edge-bundles lazy-machine-block-freq liveregmatrix livestacks machine-block-freq
+    machine-cycles machine-domfrontier machine-loops machine-opt-remark-emitter
+    machine-trace-metrics machinedomtree machinepostdomtree machineverifier reaching-defs-analysis
+    spill-code-placement virtregmap
+    """.split()
+)
+"""They never change code, but -print-changed would print it twice for each. Some other analyses do
+change it, such as liveintervals."""
+
 
 @cache
 def busy_passes(tools: Tools, triple: str) -> set[str]:
@@ -39,14 +49,17 @@ def busy_passes(tools: Tools, triple: str) -> set[str]:
     return set(_BUSY_PASSES)
 
 
-def dump_some(release: int, steps: Sequence[Step], names: set[str]) -> list[str]:
+def dump_some(release: int, pipeline: Pipeline, names: set[str]) -> list[str]:
+    steps: Sequence[Step] = pipeline.steps
     if has(release, "print-changed-machine"):
-        arguments = ["-print-changed=quiet"]
+        # The empty id stands for the passes that have none.
+        watched = ",".join(["", *sorted(pipeline.ids - _READERS)])
+        arguments = ["-print-changed=quiet", f"-filter-passes={watched}"]
         steps = [step for step in steps if not step.on_machine_code]
     else:
         last = [step for step in steps if step.on_machine_code][-1:]
         if not all(step.pass_id for step in last):
-            return dump_all(release, steps)
+            return dump_all(release, pipeline)
         arguments = []
         # The first and the last machine code must show, though selection may have no id.
         follower = [step.name for previous, step in pairwise(steps) if previous.name == SELECTION]
@@ -59,8 +72,8 @@ def dump_some(release: int, steps: Sequence[Step], names: set[str]) -> list[str]
     return list(dict.fromkeys(arguments))
 
 
-def dump_all(release: int, steps: Sequence[Step]) -> list[str]:
-    on_ir = [step for step in steps if not step.on_machine_code]
+def dump_all(release: int, pipeline: Pipeline) -> list[str]:
+    on_ir = [step for step in pipeline.steps if not step.on_machine_code]
     if has(release, "print-changed-machine") and all(step.pass_id for step in on_ir):
         return ["-print-changed=quiet", *(f"-print-after={step.pass_id}" for step in on_ir)]
     return ["-print-after-all"]

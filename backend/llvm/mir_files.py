@@ -13,7 +13,7 @@ from backend.ir.listing import Listing
 from backend.llvm.codegen import CodeGenerator
 from backend.llvm.driver import Tools, complaint_of, output_of, rejection, run_tool, unreadable
 from backend.llvm.names import FORMER_IDS
-from backend.llvm.probes import llc_steps
+from backend.llvm.probes import llc_pipeline
 from backend.mir.listing import MachineListing, split_mir
 from backend.process import Outcome
 
@@ -86,7 +86,7 @@ class MirTest:
 
 def mir_before(generator: CodeGenerator, source: Listing, name: str, occurrence: int) -> str:
     """A pass may run several times. Only the runs that change the function count."""
-    steps = llc_steps(generator.driver, generator.arguments)
+    steps = llc_pipeline(generator.driver, generator.arguments).steps
     runs = [step for step in steps if step.name == name and step.pass_id]
     for instance, step in enumerate(runs):
         before, after = (

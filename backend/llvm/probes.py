@@ -35,6 +35,13 @@ class Step(NamedTuple):
     on_machine_code: bool
 
 
+class Pipeline(NamedTuple):
+    steps: tuple[Step, ...]
+    """The passes that can be dumped, in order."""
+    ids: frozenset[str] = frozenset()
+    """Of all passes, analyses too."""
+
+
 @cache
 def target_layout(tools: Tools, triple: str, settings: tuple[str, ...] = ()) -> str | None:
     """The data layout of `triple`, if the build knows that target."""
@@ -46,18 +53,18 @@ def target_layout(tools: Tools, triple: str, settings: tuple[str, ...] = ()) -> 
     return layout[1] if layout else None
 
 
-def llc_steps(driver: Driver, arguments: Sequence[str]) -> tuple[Step, ...]:
-    """The passes that llc runs with these arguments, in order."""
+def llc_pipeline(driver: Driver, arguments: Sequence[str]) -> Pipeline:
+    """What llc runs with these arguments."""
     given = (*driver.reading, *driver.arguments, *arguments)
-    return _llc_steps(driver.tools, driver.module.triple, given)
+    return _llc_pipeline(driver.tools, driver.module.triple, given)
 
 
 def llc_runs(driver: Driver, name: str, arguments: Sequence[str]) -> bool:
-    return any(step.name == name for step in llc_steps(driver, arguments))
+    return any(step.name == name for step in llc_pipeline(driver, arguments).steps)
 
 
 @cache
-def _llc_steps(tools: Tools, triple: str, arguments: tuple[str, ...]) -> tuple[Step, ...]:
+def _llc_pipeline(tools: Tools, triple: str, arguments: tuple[str, ...]) -> Pipeline:
     asking = [*arguments, "-print-after-all", "-debug-pass=Arguments"]
     outcome = run_tool(tools, "llc", asking, "\n".join([*target_lines(triple, ""), _SAMPLE]))
     listed = " ".join(re.findall(r"^Pass Arguments: (.*)", outcome.stderr, re.M))
@@ -68,7 +75,8 @@ def _llc_steps(tools: Tools, triple: str, arguments: tuple[str, ...]) -> tuple[S
         manual = output_of(run_tool(tools, "llc", ["-help-hidden"], ""))
         words = [word for word in words if f" ={word} " in manual]
     ids = {todays_name(word): word for word in words}
-    return tuple(
+    steps = tuple(
         Step(dump.pass_name, ids.get(dump.pass_name, ""), dump.scope == "machine")
         for dump in split_dumps(outcome.stderr)
     )
+    return Pipeline(steps, frozenset(words))

@@ -7,7 +7,7 @@ from backend.compilers import is_safe_argument, is_safe_passes
 from backend.llvm.dumping import dump_some
 from backend.llvm.names import todays_name
 from backend.llvm.pipeline import parse_passes, spell
-from backend.llvm.probes import Step
+from backend.llvm.probes import Pipeline, Step
 
 
 @pytest.mark.parametrize(
@@ -80,5 +80,11 @@ def test_only_known_passes_are_safe():
 def test_the_last_machine_pass_is_always_dumped():
     steps = [Step("verify", "verify", False), Step("isel", "", True), Step("next", "next", True)]
     steps += [Step("late", "late", True), Step("outliner", "outliner", False)]
-    assert "-print-after=late" in dump_some(12, steps, set())
-    assert dump_some(12, [*steps, Step("nameless", "", True)], set()) == ["-print-after-all"]
+    assert "-print-after=late" in dump_some(12, Pipeline(tuple(steps)), set())
+    nameless = Pipeline((*steps, Step("nameless", "", True)))
+    assert dump_some(12, nameless, set()) == ["-print-after-all"]
+
+
+def test_only_passes_known_to_change_nothing_go_unwatched():
+    pipeline = Pipeline((), frozenset({"machinedomtree", "liveintervals", "brand-new"}))
+    assert "-filter-passes=,brand-new,liveintervals" in dump_some(22, pipeline, set())
