@@ -16,8 +16,9 @@ from typing import NoReturn
 
 from fuzzer.workers.pool import Work, perform
 
-COLLECT_EVERY = 10_000
-"""Allocations between garbage collections. A rarer one takes long enough to spoil a short proof."""
+AT_WORK, AT_REST = 500_000, 5_000
+"""New objects before a garbage collection. Between two answers most have gone by themselves, and
+no proof's budget pays for the pause."""
 
 _parent: Connection | None = None
 """Set in a worker only."""
@@ -81,14 +82,16 @@ def _serve(work: Work, connection: Connection, lifeline: int) -> NoReturn:
         _detach(connection.fileno(), lifeline)
         while True:
             for answer in perform(work, connection.recv()):
+                gc.set_threshold(AT_REST)
                 connection.send(answer)
+                gc.set_threshold(AT_WORK)
     finally:
         os._exit(1)
 
 
 def _detach(connection: int, lifeline: int) -> None:
     gc.freeze()
-    gc.set_threshold(COLLECT_EVERY)
+    gc.set_threshold(AT_WORK)
     os.setpgid(0, 0)
     signal.set_wakeup_fd(-1)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM, signal.SIGIO):
