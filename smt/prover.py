@@ -45,14 +45,8 @@ class Prover:
 
     def vacuous(self) -> bool:
         """Whether the source is shown to be undefined on every input."""
-
-        def ask() -> Verdict:
-            search, source = self._latest or self._run_source("source")
-            search.allow(SIDE_QUESTION_SECONDS)
-            never = source.defined is not bv.TRUE and search.example(source.defined) is None
-            return Verdict(Status.PROVED if never else Status.REFUTED)
-
-        return guarded(ask, self.limits).status == Status.PROVED
+        search, source = self._latest or self._run_source("source")
+        return is_never(search, source.defined)
 
     def _check(self, function: Function) -> Verdict:
         check_comparable(self.source, function)
@@ -111,10 +105,16 @@ def coverage(search: Search, defined: Term, cut: Term, limits: Limits) -> Verdic
     if cut is bv.FALSE:
         return Verdict(Status.PROVED)
     bound = f"loops repeat at most {limits.unroll} times"
-    search.allow(SIDE_QUESTION_SECONDS)
-    with suppress(UndecidedError):
-        if search.example(defined & cut) is None:
-            return Verdict(Status.PROVED)
-        if search.example(defined & ~cut) is None:
-            return Verdict(Status.UNKNOWN, reason=f"no execution ends if {bound}")
+    if is_never(search, defined & cut):
+        return Verdict(Status.PROVED)
+    if is_never(search, defined & ~cut):
+        return Verdict(Status.UNKNOWN, reason=f"no execution ends if {bound}")
     return Verdict(Status.BOUNDED, reason=bound)
+
+
+def is_never(search: Search, condition: Term) -> bool:
+    """Whether a short search shows that no input meets the condition."""
+    search.allow(SIDE_QUESTION_SECONDS)
+    with suppress(UndecidedError, RecursionError):
+        return condition is not bv.TRUE and search.example(condition) is None
+    return False

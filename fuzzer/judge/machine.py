@@ -105,7 +105,8 @@ class _Walk:
             verdicts = self._try_suspects(verdicts)
             self.guilty = max(verdicts)
             verdicts = self._trace_false_flag(verdicts, self.guilty)
-        if verdicts and not result.steps and self.guilty is None:
+        proved = any(each.status in RIGHT for each in verdicts.values())
+        if proved and not result.steps and self.guilty is None:
             result = replace(result, vacuous=self.prover.vacuous())
         for index, verdict in verdicts.items():
             step = Step(self.names[index], verdict)

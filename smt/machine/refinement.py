@@ -30,7 +30,7 @@ from smt.proof.choosing import first_broken
 from smt.proof.decide import assuming, decide
 from smt.proof.problem import Counterexample, Goal, Problem
 from smt.proof.search import Search
-from smt.prover import SIDE_QUESTION_SECONDS, coverage, guarded
+from smt.prover import coverage, guarded, is_never
 from smt.terms import Term
 from smt.terms.core import RULES, forget_terms, subterms
 from smt.terms.solver import UndecidedError
@@ -139,10 +139,7 @@ class MachineProver:
 
     def vacuous(self) -> bool:
         """Whether the source is shown to be undefined on every input."""
-        with suppress(UndecidedError, UnsupportedError, RecursionError):
-            self.search.allow(SIDE_QUESTION_SECONDS)
-            return self.search.example(self.claims.specification.defined) is None
-        return False
+        return is_never(self.search, self.claims.specification.defined)
 
     def first_false_flag(self, earlier: Sequence[Function]) -> int | None:
         """If the latest refutation arises only where a flag such as `nsw` is false in the snapshot
