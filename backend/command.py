@@ -15,11 +15,11 @@ from backend.compiler import Crash, Identity, Options, Snapshot, Trace
 from backend.errors import InputError, UnsupportedError
 from backend.ir.listing import Listing, ModuleText
 from backend.ir.printer import print_module
-from backend.llvm.bitcode import read_module
 from backend.llvm.builds import fingerprint
 from backend.llvm.driver import Tools
 from backend.llvm.neighbours import globals_in, is_discardable, with_callees
 from backend.llvm.targeting import Targeting
+from backend.reading import read_module
 
 _BATCH = 500
 

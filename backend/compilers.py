@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from backend.compiler import Compiler, Identity, Options
 from backend.errors import InputError
-from backend.llvm.bitcode import read_module as read_module
 from backend.llvm.safety import is_safe_argument as is_safe_argument
 from backend.llvm.safety import is_safe_passes as is_safe_passes
 

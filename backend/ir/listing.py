@@ -6,11 +6,10 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 
-from backend.errors import InputError, UnsupportedError
+from backend.errors import UnsupportedError
 from backend.ir.layout import DataLayout
-from backend.ir.limits import MAX_FILE_BYTES
+from backend.ir.limits import check_size
 from backend.ir.model import Function
 from backend.ir.names import target_lines, unquote
 from backend.ir.parser.body import BodyReader
@@ -21,13 +20,11 @@ from backend.ir.references import References
 from backend.ir.verifier import verify
 
 _TARGET = re.compile(rf"target\s+(?:triple|datalayout)\s*=\s*{STRING}|({STRING}|{COMMENT})")
-_TOO_LARGE = f"larger than the limit of {MAX_FILE_BYTES >> 20} MiB"
 
 
 class ModuleText:
     def __init__(self, text: str, origin: str = "<text>") -> None:
-        if len(text) > MAX_FILE_BYTES:
-            raise InputError(f"{origin}: {_TOO_LARGE}")
+        check_size(len(text), origin)
         self.text = text.removeprefix("\ufeff").replace("\r\n", "\n")
         self.origin = origin
         outline = Outline(self.text, origin)
@@ -47,16 +44,6 @@ class ModuleText:
 
     def __reduce__(self) -> tuple[type[ModuleText], tuple[str, str]]:
         return ModuleText, (self.text, self.origin)
-
-    @staticmethod
-    def read(path: Path | str) -> ModuleText:
-        try:
-            if Path(path).stat().st_size > MAX_FILE_BYTES:
-                raise InputError(f"{path}: {_TOO_LARGE}")
-            with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-                return ModuleText(file.read(MAX_FILE_BYTES + 1), str(path))
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from None
 
     def extract(self, names: Iterable[str]) -> str:
         """A module with these bodies and only what they use, less debug information."""

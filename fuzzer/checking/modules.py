@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from backend.compiler import Compiler, MachineTester, Trace
-from backend.compilers import read_module
 from backend.errors import InputError
-from backend.ir.limits import MAX_FILE_BYTES
+from backend.ir.limits import check_size
 from backend.ir.listing import ModuleText
+from backend.reading import read_module
 from fuzzer.checking.examine import Outcome, Setup, compile_module, compile_with
 from fuzzer.checking.tasks import Task
 
@@ -25,8 +25,7 @@ def file_tasks(path: Path, setup: Setup) -> list[Task]:
 
 
 def _machine_task(path: Path, setup: Setup) -> Task:
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    check_size(path.stat().st_size, path)
     lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
     text = "".join(f"{line.rstrip()}\n" for line in lines)  # Its documents are cut at exact lines.
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from pathlib import Path
 
 from backend.errors import InputError
 from backend.ir.listing import Listing, ModuleText
@@ -14,15 +13,6 @@ from fuzzer.judge import judge_pair
 
 SHARES = 64
 """Into how many tasks the pairs are cut. A few hard pairs take most of the time."""
-
-
-def read(path: Path) -> ModuleText:
-    """Read .ll or .bc. Only bitcode needs the compilers, which are slow to import."""
-    if path.suffix == ".ll":
-        return ModuleText.read(path)
-    from backend.compilers import read_module
-
-    return read_module(path)
 
 
 def pair_tasks(source: ModuleText, target: ModuleText | None, setup: Setup) -> list[Task]:

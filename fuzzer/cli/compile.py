@@ -4,9 +4,10 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from backend.compiler import Compiler, Options, Trace
-from backend.compilers import open_compiler, read_module
+from backend.compilers import open_compiler
 from backend.errors import InputError, UnsupportedError
 from backend.ir.listing import Listing, ModuleText
+from backend.reading import read_module
 from fuzzer.cli.options import AsJson, Ignored
 from fuzzer.cli.output import ExitStatus, complain, print_json
 

@@ -4,7 +4,8 @@ from typing import Annotated
 from typer import Argument, Exit
 
 from backend.compiler import Options
-from fuzzer.checking.pairs import pair_tasks, read
+from backend.reading import read_module
+from fuzzer.checking.pairs import pair_tasks
 from fuzzer.cli.options import AsJson, Jobs, Proving
 from fuzzer.cli.verdicts import report, run_with_progress
 
@@ -22,5 +23,5 @@ def prove(
     Two modules are paired by function name. In one file, @src goes with @tgt, and @srcX with @tgtX.
     """
     setup = proving.setup(Options())
-    tasks = pair_tasks(read(source), read(target) if target else None, setup)
+    tasks = pair_tasks(read_module(source), read_module(target) if target else None, setup)
     raise Exit(report(run_with_progress(tasks, jobs), setup, as_json))

@@ -5,8 +5,8 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from backend.compiler import Options
-from backend.compilers import read_module
 from backend.errors import InputError
+from backend.reading import read_module
 from fuzzer.checking.modules import module_tasks
 from fuzzer.cli.options import AsJson, Baseline, Jobs, OnlyPass, Proving, positive
 from fuzzer.cli.output import ExitStatus, print_json

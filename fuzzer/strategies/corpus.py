@@ -13,6 +13,7 @@ from backend.ir import edit
 from backend.ir.listing import ModuleText
 from backend.ir.model import Function, Instruction
 from backend.ir.types import IntType
+from backend.reading import read_module
 from fuzzer.strategies.builder import Builder
 from fuzzer.strategies.dice import Dice
 from fuzzer.strategies.features import Shape
@@ -37,7 +38,7 @@ def _seeds(module: ModuleText) -> dict[str, Function]:
 def read_corpus(path: Path | str) -> tuple[str, ...]:
     """A module for each .ll file at or under `path` that has functions to mutate."""
     root = Path(path)
-    modules = map(ModuleText.read, sorted(root.rglob("*.ll")) if root.is_dir() else [root])
+    modules = map(read_module, sorted(root.rglob("*.ll")) if root.is_dir() else [root])
     corpus = tuple(module.extract(seeds) for module in modules if (seeds := _seeds(module)))
     if not corpus:
         raise InputError(

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from backend.ir.listing import ModuleText
+from backend.reading import read_module
 from smt.prover import Prover
 from smt.verdict import Limits
 
@@ -19,7 +20,7 @@ CASES = [
 
 
 def pair(path, name):
-    definitions = ModuleText.read(path).definitions
+    definitions = read_module(path).definitions
     return definitions[f"src_{name}"].function, definitions[f"tgt_{name}"].function
 
 

@@ -4,9 +4,9 @@ import re
 import pytest
 
 from backend.errors import InputError, UnsupportedError
-from backend.ir import listing
-from backend.ir.listing import ModuleText
+from backend.ir import limits
 from backend.ir.printer import print_module
+from backend.reading import read_module
 from tests.backend.ir.samples import SAMPLES, functions_of
 
 DEEP = 1000
@@ -99,19 +99,21 @@ def test_an_invalid_module_is_reported_with_its_line(text, message):
 def test_a_comment_in_another_encoding_is_only_a_comment(tmp_path):
     path = tmp_path / "latin.ll"
     path.write_bytes(b"; caf\xe9\ndefine void @f() {\n  ret void ; na\xefve\n}\n")
-    assert ModuleText.read(path).definitions["f"].function.blocks[0].instructions[0].opcode == "ret"
+    assert read_module(path).definitions["f"].function.blocks[0].instructions[0].opcode == "ret"
 
 
 def test_unreadable_files(tmp_path, monkeypatch):
     path = tmp_path / "a b.ll"
     with pytest.raises(InputError, match=r"a b\.ll: No such file"):
-        ModuleText.read(path)
+        read_module(path)
     path.write_bytes(b"\n\n\xff")
     with pytest.raises(InputError, match=r"a b\.ll:3: "):
-        ModuleText.read(path)
-    monkeypatch.setattr(listing, "MAX_FILE_BYTES", 2)
+        read_module(path)
+    # The limit counts bytes, or a file of wide characters would be cut short in silence.
+    path.write_text("; éééé", encoding="utf-8")
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 8)
     with pytest.raises(InputError, match="larger than the limit"):
-        ModuleText.read(path)
+        read_module(path)
 
 
 def damaged(text, chance):

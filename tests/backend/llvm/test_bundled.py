@@ -1,8 +1,9 @@
 import llvmlite.binding
 import pytest
 
-from backend.compilers import find_build, read_module
+from backend.compilers import find_build
 from backend.errors import InputError
+from backend.reading import read_module
 from tests.backend.llvm.samples import FOLDS, OVERFLOW, UNSELECTABLE, compiler, passes_of, traces
 
 

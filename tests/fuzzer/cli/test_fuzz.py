@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from backend.ir.listing import ModuleText
+from backend.reading import read_module
 from fuzzer.campaign import haste, schedule
 from fuzzer.checking import examine
 from fuzzer.judge import Blame, Result, Step
@@ -30,7 +31,7 @@ def test_a_fault_is_found_shrunk_saved_and_replayed():
     assert sum(each["hits"] for each in ran.json["findings"]) == ran.json["counts"]["refuted"]
     path = Path(finding["path"])
     assert set(os.listdir(path)) == {"after.ll", "before.ll", "case.ll", "finding.json", "run.json"}
-    assert list(ModuleText.read(path / "case.ll").definitions) == ["f"]
+    assert list(read_module(path / "case.ll").definitions) == ["f"]
     assert json.loads((path / "finding.json").read_text())["seed"] == 1
     assert passproof("replay").status == 1
     assert passproof("replay", "--inject", "none").status == 0
@@ -48,7 +49,7 @@ def test_the_cases_depend_on_the_seed_and_not_on_the_workers(monkeypatch):
         ran = passproof(*CLEAN, "--cases", 100, "--save-cases", "cases.ll", *arguments)
         assert (ran.status, ran.json["cases"], ran.json["findings"]) == (0, 100, [])
         assert ran.json["passes"][SPLIT]["changed"] >= ran.json["changed"] > 0
-        return ModuleText.read("cases.ll")
+        return read_module("cases.ll")
 
     alone = cases("--jobs", 1)
     assert list(alone.definitions) == [f"f{number}" for number in range(100)]

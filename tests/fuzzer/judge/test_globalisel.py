@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from backend.compiler import Options
-from backend.compilers import open_compiler, read_module
+from backend.compilers import open_compiler
 from backend.ir.listing import ModuleText
+from backend.reading import read_module
 from fuzzer.judge import Settings, judge
 
 CASES = Path(__file__).parent / "cases"

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from backend.compiler import Options, Snapshot, Trace
-from backend.compilers import open_compiler, read_module
+from backend.compilers import open_compiler
 from backend.ir.listing import ModuleText
 from backend.mir.listing import MachineListing, split_mir
+from backend.reading import read_module
 from fuzzer.judge import Settings, judge
 from smt.machine.refinement import MachineProver
 from smt.verdict import Status, Verdict

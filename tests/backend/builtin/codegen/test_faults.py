@@ -8,7 +8,7 @@ from backend.builtin.compiler import BuiltinCompiler
 from backend.builtin.faults import FAULTS
 from backend.builtin.machine_passes import MACHINE_FAULTS
 from backend.compiler import Options
-from backend.ir.listing import ModuleText
+from backend.reading import read_module
 from fuzzer.judge import Settings, judge
 from smt.verdict import Status
 from tests.backend.builtin.codegen.compiling import TARGETS
@@ -18,7 +18,7 @@ each_fault = pytest.mark.parametrize("fault", MACHINE_FAULTS, ids=lambda fault: 
 
 
 def case_of(fault):
-    return ModuleText.read(Path(__file__).parent / "faults" / f"{fault.name}.ll")
+    return read_module(Path(__file__).parent / "faults" / f"{fault.name}.ll")
 
 
 def judged(fault, **options):

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
-from backend import process
-from backend.batches import seconds_for
 from backend.errors import InputError
-from backend.ir.limits import MAX_FILE_BYTES
+from backend.ir.limits import MAX_FILE_BYTES, check_size
 from backend.ir.listing import ModuleText
 
 _MAGIC_NUMBERS = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
@@ -19,12 +18,16 @@ def read_module(path: Path | str) -> ModuleText:
             content = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+    check_size(len(content), path)
     if content.startswith(_MAGIC_NUMBERS):
         content = _disassemble(content, path)
-    return ModuleText(content.decode("utf-8-sig", errors="surrogateescape"), str(path))
+    text = TextIOWrapper(BytesIO(content), "utf-8-sig", "surrogateescape").read()
+    return ModuleText(text, str(path))
 
 
 def _disassemble(bitcode: bytes, path: Path | str) -> bytes:
+    from backend import process
+    from backend.batches import seconds_for
     from backend.llvm.bundled import BUNDLED
 
     outcome = process.run(BUNDLED.command("opt"), bitcode, seconds=seconds_for(len(bitcode)))
