@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from smt import terms as bv
 from smt.choices import Choice
@@ -47,8 +48,10 @@ def alternatives(problem: Problem, live: Sequence[Choice], first: Strategy) -> I
     yield {choice.variable: bv.like(choice.variable, -1) for choice in live}
     claims = subterms(obligation.claim for obligation in problem.obligations)
     equations = [term.args[0] - term.args[1] for term in reversed(claims) if term.op == "eq"]
-    for start in range(min(len(equations), MAX_SOLVED)):
-        strategy, open_ = dict(first), [choice.variable for choice in live]
+    variables = [choice.variable for choice in live]
+    orders = dict.fromkeys([tuple(variables), tuple(reversed(variables))])
+    for start, order in product(range(min(len(equations), MAX_SOLVED)), orders):
+        strategy, open_ = dict(first), list(order)
         for equation in (equations[start:] + equations[:start])[:MAX_EQUATIONS]:
             for choice in open_:
                 if solution := _solved(equation, choice):

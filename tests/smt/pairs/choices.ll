@@ -118,3 +118,15 @@ define <2 x i8> @tgt_lanes_choose_together_in_the_target() {
   %v = select i1 undef, <2 x i8> <i8 1, i8 1>, <2 x i8> <i8 2, i8 2>
   ret <2 x i8> %v
 }
+
+; expect: proved
+define i64 @src_the_last_use_of_undef_makes_up_the_difference(i64 %a, i64 %b, i64 %any) {
+  %sum = add i64 %a, undef
+  %or = or i64 %sum, %b
+  %r = add i64 %or, %sum
+  ret i64 %r
+}
+define i64 @tgt_the_last_use_of_undef_makes_up_the_difference(i64 %a, i64 %b, i64 %any) {
+  %r = freeze i64 %any
+  ret i64 %r
+}
