@@ -91,17 +91,7 @@ class Flow(Generic[Block, State]):
         """The strongly connected components in running order, each with its header first."""
         postorder: list[Block] = []
         predecessors: dict[Block, list[Block]] = {entry: []}
-
-        def visit(block: Block) -> None:
-            for successor in reversed(list(self.successors(block))):
-                if within is None or successor in within:
-                    is_new = successor not in predecessors
-                    predecessors.setdefault(successor, []).append(block)
-                    if is_new:
-                        visit(successor)
-            postorder.append(block)
-
-        visit(entry)
+        self._visit(entry, within, predecessors, postorder)
         components, placed = [], set()
         for header in reversed(postorder):
             if header not in placed:
@@ -115,3 +105,18 @@ class Flow(Generic[Block, State]):
                     component += new
                 components.append(component)
         return components
+
+    def _visit(
+        self,
+        block: Block,
+        within: set[Block] | None,
+        predecessors: dict[Block, list[Block]],
+        postorder: list[Block],
+    ) -> None:
+        for successor in reversed(list(self.successors(block))):
+            if within is None or successor in within:
+                is_new = successor not in predecessors
+                predecessors.setdefault(successor, []).append(block)
+                if is_new:
+                    self._visit(successor, within, predecessors, postorder)
+        postorder.append(block)

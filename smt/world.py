@@ -32,6 +32,8 @@ from smt.values import Scalar, Value, leaves
 MAX_LEAVES = 4096
 """The scalars in one value."""
 
+Leaf = Callable[[int, int, bool], Scalar]
+
 
 def scalar_width(type_: Type, layout: DataLayout) -> int:
     """The bits of a scalar, or zero for a vector, an array, a struct or void."""
@@ -60,20 +62,19 @@ def _spaces_in(function: Function) -> set[int]:
     return {lane.space for lane in map(scalar_of, types) if isinstance(lane, PointerType)}
 
 
-def value_of(type_: Type, layout: DataLayout, leaf: Callable[[int, int, bool], Scalar]) -> Value:
+def value_of(type_: Type, layout: DataLayout, leaf: Leaf) -> Value:
     """A value of the type. `leaf` takes each scalar's number and width, and if it is a pointer."""
-    numbers = count()
+    return _build(type_, layout, leaf, count())
 
-    def build(member: Type) -> Value:
-        width = scalar_width(member, layout)
-        number = next(numbers) if width else 0
-        if max(number, getattr(member, "count", 0)) > MAX_LEAVES:
-            raise UnsupportedError(f"a value of over {MAX_LEAVES} scalars")
-        if width:
-            return leaf(number, width, isinstance(member, PointerType))
-        return [build(each) for each in members_of(member)]
 
-    return build(type_)
+def _build(type_: Type, layout: DataLayout, leaf: Leaf, numbers: Iterator[int]) -> Value:
+    width = scalar_width(type_, layout)
+    number = next(numbers) if width else 0
+    if max(number, getattr(type_, "count", 0)) > MAX_LEAVES:
+        raise UnsupportedError(f"a value of over {MAX_LEAVES} scalars")
+    if width:
+        return leaf(number, width, isinstance(type_, PointerType))
+    return [_build(each, layout, leaf, numbers) for each in members_of(type_)]
 
 
 def allows_null(function: Function) -> bool:

@@ -29,6 +29,9 @@ class Unknowns:
         self.variables.append(bv.var(f"{self.prefix}{len(self.variables)}.{width}", width))
         return self.variables[-1]
 
+    def word(self, _index: int) -> Term:
+        return self.new(64)
+
 
 class Content:
     """A string of bits with no upper end."""

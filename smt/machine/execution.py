@@ -108,6 +108,7 @@ class _Execution:
         if self.returns:
             guard, run.end = join(self.returns, self._merge)
             run.returns = self._alive(guard, run.end)
+        del self.cpu  # It refers back to here, which would leave the run to the garbage collector.
 
     def _successors(self, number: int) -> list[int]:
         return self.blocks[number].successors

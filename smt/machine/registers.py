@@ -30,10 +30,7 @@ class Registers:
         """What the `undef` uses of the current instruction read."""
 
     def junk(self) -> Content:
-        return Junk(self._junk_word)
-
-    def _junk_word(self, _: int) -> Term:
-        return self.unknowns.new(64)
+        return Junk(self.unknowns.word)
 
     def place(self, register: Register) -> Place:
         name = register.name
