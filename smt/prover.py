@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
+from functools import partial
 
 from backend.errors import UnsupportedError
 from backend.ir.model import Function
@@ -11,6 +12,7 @@ from smt import terms as bv
 from smt.ir.behaviour import Behaviour
 from smt.ir.execute import execute
 from smt.ir.run import Guide
+from smt.ir.sealing import has_long_chain
 from smt.proof.decide import decide
 from smt.proof.search import Search
 from smt.refinement.functions import check_comparable, refinement
@@ -38,6 +40,8 @@ class Prover:
     def __init__(self, source: Function, limits: Limits) -> None:
         self.source = source
         self.limits = limits
+        seals = not limits.plain and has_long_chain(source)
+        self._execute = partial(execute, unroll=limits.unroll, seals=seals)
         self._latest: tuple[Search, Behaviour] | None = None
 
     def check(self, target: Function) -> Verdict:
@@ -57,7 +61,7 @@ class Prover:
                     return verdict
         search, source = self._run_source("source")
         search.budget = budget
-        target = execute(function, search.world, "target", self.limits.unroll)
+        target = self._execute(function, search.world, "target")
         found = decide(search, refinement(search.world, source, target), self.limits)
         if found is None:
             return coverage(search, source.defined, source.cut | target.cut, self.limits)
@@ -71,7 +75,7 @@ class Prover:
         search, source = self._run_source("both", recorder)
         search.budget = budget
         follower = Follower(recorder, search, source.assumed)
-        target = execute(function, search.world, "both", self.limits.unroll, guide=follower)
+        target = self._execute(function, search.world, "both", guide=follower)
         if search.first_broken(refinement(search.world, source, target).obligations):
             return None
         return coverage(search, source.defined, source.cut | target.cut, self.limits)
@@ -79,7 +83,7 @@ class Prover:
     def _run_source(self, side: str, guide: Guide | None = None) -> tuple[Search, Behaviour]:
         forget_terms()
         search = Search(World(self.source), plain=self.limits.plain)
-        source = execute(self.source, search.world, side, self.limits.unroll, guide=guide)
+        source = self._execute(self.source, search.world, side, guide=guide)
         self._latest = search, source
         return self._latest
 

@@ -18,6 +18,7 @@ from smt.ir.constants import constant_value
 from smt.ir.leaving import leave
 from smt.ir.promises import initialized_offsets
 from smt.ir.run import Guide, Run, State, apply_semantics
+from smt.ir.sealing import deep_values, sealed
 from smt.ir.stack import by_value, handed_on, scoped_allocas
 from smt.memory import origin
 from smt.memory.typed import Place
@@ -37,15 +38,17 @@ def execute(
     unroll: int,
     *,
     flat: bool = False,
+    seals: bool = False,
     guide: Guide | None = None,
 ) -> Behaviour:
     """`side` names this run's choices, to keep them apart from those of the other."""
-    return _Execution(Run(function, world, side, flat=flat, guide=guide)).behaviour(unroll)
+    return _Execution(Run(function, world, side, flat=flat, guide=guide), seals).behaviour(unroll)
 
 
 class _Execution:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, seals: bool) -> None:
         self.run = run
+        self.deep = deep_values(run.function) if seals else set()
         self.returns: list[tuple[Term, tuple[Value, State]]] = []
         self.local_to = _block_locals(run.function)
 
@@ -116,7 +119,9 @@ class _Execution:
         *body, terminator = block.instructions
         for instruction in body:
             if instruction.opcode != "phi":
-                state.values[instruction] = self._execute(instruction)
+                value = self._execute(instruction)
+                is_deep = instruction in self.deep
+                state.values[instruction] = sealed(scalar(value)) if is_deep else value
             run.seen.trace.append((run.guard, instruction, state.values[instruction]))
             if run.guard is bv.FALSE:
                 return

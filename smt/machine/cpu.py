@@ -83,8 +83,17 @@ class Cpu:
     operands: list[Operand]
     """The explicit ones."""
 
-    def __init__(self, registers: Registers, world: Surroundings, *, strict: bool = False) -> None:
-        """With `strict`, an instruction that breaks a promise such as `nsw` gives junk."""
+    def __init__(
+        self,
+        registers: Registers,
+        world: Surroundings,
+        *,
+        strict: bool = False,
+        seal: Callable[[Term], Term] | None = None,
+    ) -> None:
+        """With `strict`, an instruction that breaks a promise such as `nsw` gives junk. `seal` may
+        put each result in another form."""
+        self.seal = seal
         self.registers = registers
         self.world = world
         self.target = registers.target
@@ -154,6 +163,8 @@ class Cpu:
         """Write as a real instruction does: the rest of the whole register becomes zero, but for
         x86's 8 and 16 bits. `keep` leaves the rest alone. Read every input before this."""
         register = self.register(which)
+        if self.seal:
+            value = self.seal(value)
         if not keep:
             value = bv.zext(value, max(value.width, self.width(which)))
         self.registers.write(register, value, keep=keep)

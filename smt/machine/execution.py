@@ -61,6 +61,8 @@ class Mode:
     excused: Callable[[Term], bool] = lambda _: False
     """Whether nothing is demanded under a path condition. Dropping such a path has both sides
     join the same ones after a loop."""
+    seal: Callable[[Term], Term] | None = None
+    """See `Cpu`."""
 
 
 def execute(
@@ -90,7 +92,7 @@ class _Execution:
         self.budget = budget
         self.target = environment.target
         self.registers = run.registers
-        self.cpu = Cpu(self.registers, self, strict=mode.strict)
+        self.cpu = Cpu(self.registers, self, strict=mode.strict, seal=mode.seal)
         blocks = run.function.blocks
         self.blocks = {block.number: block for block in blocks}
         self.following = {a.number: b.number for a, b in pairwise(blocks)}

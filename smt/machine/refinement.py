@@ -15,6 +15,8 @@ from backend.mir.model import Function
 from backend.targets import Target
 from smt import terms as bv
 from smt.ir import execute as ir_execution
+from smt.ir.behaviour import Behaviour
+from smt.ir.sealing import has_long_chain, sealing_like
 from smt.machine.addresses import Addresses
 from smt.machine.environment import Environment
 from smt.machine.execution import Mode, Run, execute
@@ -61,6 +63,10 @@ class MachineProver:
         self._verdicts: dict[tuple[frozenset[Goal], Term], Verdict] = {}
         self._accepted: dict[tuple[Term, Expectation], Term] = {}
         """What the last snapshot that was not refuted had in each place."""
+        self._seals = (
+            isinstance(source, ir.Function) and not limits.plain and has_long_chain(source)
+        )
+        self._seal: Callable[[Term], Term] | None = None
         self._undecided: set[Goal] = set()
         self._by_placement: dict[frozenset[tuple[Term, Term]], Claims] = {}
 
@@ -82,9 +88,18 @@ class MachineProver:
             return Claims(specification, environment, self.search)
         if source.layout.big_endian or source.layout.pointer_width() != 64:
             raise UnsupportedError("machine code for this data layout")
-        behaviour = ir_execution.execute(source, world, "source", self.limits.unroll, flat=True)
+        behaviour = self._run_source()
+        if self._seals:
+            self._seal = sealing_like(behaviour, self.search.samples)
         informed = SourceEnvironment(self.target, world, behaviour)
         return Claims(specify(informed), informed, self.search)
+
+    def _run_source(self) -> Behaviour:
+        assert isinstance(self.source, ir.Function)
+        world, unroll = self.search.world, self.limits.unroll
+        return ir_execution.execute(
+            self.source, world, "source", unroll, flat=True, seals=self._seals
+        )
 
     def check(self, function: Function, *, framed: bool, alone: bool = False) -> Verdict:
         """`framed` says that the frame is laid out, so that callee-saved registers must be kept.
@@ -173,7 +188,7 @@ class MachineProver:
         demands = self._placed(placement.slots)
         specification, environment = demands.specification, demands.environment
         # A rotated loop meets its header once more or less for the same work.
-        mode = Mode(self.limits.unroll + 1, junk, strict, specification.is_past_bound)
+        mode = Mode(self.limits.unroll + 1, junk, strict, specification.is_past_bound, self._seal)
         run = execute(addresses, environment, mode, budget, placement.exposed)
         claims = demands.about(run, framed=framed)
         answers = [value for _, _, value in values_of(run)] if specification.choices else []
@@ -192,7 +207,7 @@ class MachineProver:
     def _placed(self, slots: dict[Term, Term]) -> Claims:
         key, environment = frozenset(slots.items()), self.claims.environment
         if key and key not in self._by_placement and isinstance(environment, SourceEnvironment):
-            placed = specify_in_place(environment, slots, self.limits.unroll)
+            placed = specify_in_place(environment, slots, self._run_source)
             self._by_placement[key] = Claims(*placed, self.search)
         return self._by_placement.get(key, self.claims)
 

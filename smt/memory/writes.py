@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import groupby
 from typing import NamedTuple
 
 from smt import terms as bv
@@ -84,18 +85,22 @@ class Store(Write):
         return byte
 
     def _row(self, obj: Term) -> tuple[list[Stretch], Memory]:
-        """The latest stores that lie apart at constant distances, and the memory before them."""
+        """What shows of the latest stores at constant distances, and the memory before them."""
         found: list[Stretch] = []
+        covered: set[int] = set()
         memory: Memory = self
         while isinstance(memory, Store) and memory.shares_object(obj) is self.shares_object(obj):
             distance, bits = memory.address - self.address, memory.value.bits
             if distance.op != "const" or memory.size is not bv.like(distance, bits.width // 8):
                 break
             start = bv.signed(distance.data, distance.width)
-            overlaps = any(-bits.width < 8 * (start - at) < each.width for at, each in found)
-            if overlaps or (abs(start) + bits.width) >> (distance.width - 1):
+            if (abs(start) + bits.width) >> (distance.width - 1):
                 break
-            found.append((start, bits))
+            places = range(start, start + bits.width // 8)
+            for hidden, (first, *rest) in groupby(places, covered.__contains__):
+                if not hidden:
+                    found.append((first, bv.extract(bits, 8 * (first - start), 8 + 8 * len(rest))))
+            covered.update(places)
             memory = memory.previous
         return _joined(found), memory
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Container
+from collections.abc import Collection, Container, Iterator
 from itertools import count
 
 from smt import terms as bv
@@ -12,6 +12,7 @@ from smt.terms.meaning import DIVISIONS
 from smt.terms.solver import Budget, impossible
 
 GLANCE_SECONDS = 0.01
+NEAR_LEVELS = 6
 HARD_WIDTH = 12
 """From this width on, a solver cannot be trusted to see through a multiplier."""
 
@@ -52,6 +53,16 @@ class Leaves(dict[Term, int]):
 
 def shared_by(a: Term, b: Term) -> set[Term]:
     return {term for term in {*subterms([a])}.intersection(subterms([b])) if term.op != "const"}
+
+
+def unveiled(claim: Term, hidden: set[Term]) -> Iterator[set[Term]]:
+    """Ever fewer of the hidden terms: all, those that lie deep under the claim, and none."""
+    yield hidden
+    for _ in range(NEAR_LEVELS):
+        hidden = hidden.difference(subterms([claim], hidden))
+    if hidden:
+        yield hidden
+    yield set()
 
 
 class Context:

@@ -22,6 +22,8 @@ SIDES, BOTH = (1, 2), 3
 ALL_LEAVES = -1
 TELLING = 8
 """Terms that agree on so many different values seldom do so by chance."""
+NEAR = 1 << 16
+"""On one sample, any two terms are a constant apart. Only such a small one is worth a try."""
 
 
 class Rivals:
@@ -32,6 +34,8 @@ class Rivals:
         """The terms so far."""
         self._alike: defaultdict[object, list[Term]] = defaultdict(list)
         self._quotients: defaultdict[object, list[Term]] = defaultdict(list)
+        broken = [fact for fact in bv.conjuncts(context.premise) if not all(samples[fact])]
+        self._broken = Context(bv.all_of(broken), context.leaves)
         self._usable: dict[int, list[bool]] = {}
 
     def add(self, term: Term, side: int) -> None:
@@ -51,7 +55,9 @@ class Rivals:
                 across, telling = not self.sides[old] & side, len(set(values)) >= TELLING
                 if self._is_likely(term, old, across, telling, leaves):
                     distance = values[0] - self._values(old, leaves)[0]
-                    found.append((old, bv.signed(distance % (1 << term.width), term.width)))
+                    distance = bv.signed(distance % (1 << term.width), term.width)
+                    if abs(distance) <= NEAR or len(set(values)) > 1:
+                        found.append((old, distance))
         for old, distance in sorted(found, key=lambda rival: abs(rival[1])):
             yield old + distance
         if len(set(values)) > 1 or len(values) == 1:
@@ -73,7 +79,7 @@ class Rivals:
     def _values(self, term: Term, leaves: int) -> list[int]:
         """On the samples that satisfy the facts about these leaves."""
         if leaves not in self._usable:
-            facts = (bv.TRUE, *self.context.facts_about(leaves))
+            facts = (bv.TRUE, *self._broken.facts_about(leaves))
             truths = zip(*[self.samples[fact] for fact in facts], strict=True)
             self._usable[leaves] = [*map(all, truths)]
         return [*compress(self.samples[term], self._usable[leaves])]

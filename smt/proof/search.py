@@ -29,6 +29,7 @@ QUICK_SECONDS = 0.05
 SMALL_CLAIM = 16
 """Terms. A solver proves such a claim sooner than it can be sampled."""
 MAX_SPLITS = 8
+MAX_DOUBTED = 2
 
 
 class Search(Examples):
@@ -130,6 +131,8 @@ class Search(Examples):
 
     def _reduced(self, context: Context, claim: Term) -> Term:
         """What is left of a claim that no sample breaks."""
+        if self._is_plainly_false(context):
+            return bv.TRUE
         claim = self._swept(context, claim, self.samples)
         if claim is bv.TRUE or self._holds_by_cases((context.premise, claim)):
             return bv.TRUE
@@ -140,7 +143,15 @@ class Search(Examples):
                 return self._swept(context, claim, Columns([model])) if model else bv.TRUE
         return claim
 
+    def _is_plainly_false(self, context: Context) -> bool:
+        """Whether a fact that no sample satisfies contradicts the others about its unknowns."""
+        rare = [fact for fact in bv.conjuncts(context.premise) if not any(self.samples[fact])]
+        by_leaves = {self.leaves[fact]: fact for fact in rare}
+        narrowest = sorted(by_leaves, key=int.bit_count)[:MAX_DOUBTED]
+        return any(self._glance(context, ~by_leaves[leaves]) for leaves in narrowest)
+
     def _swept(self, context: Context, claim: Term, samples: Columns) -> Term:
+        self.budget.check()
         swept = sweep(context, claim, samples, self.budget.at_most(self.budget.left / 2))
         if swept is not claim:
             swept = self._claim((context.premise, swept))
@@ -165,12 +176,14 @@ class Search(Examples):
         budget = self.budget.at_most(self.budget.left / 3)
 
         def follows(part: Term) -> bool:
+            if budget.left <= 0 or not is_integer_friendly(part):
+                return False
             rest = context.touching(part) & ~part
             rest = bv.all_of([rest, *self.world.axioms(rest)])
             return impossible(rest, (), budget, in_integers=True)
 
         parts = bv.conjuncts(claim)
-        return bv.all_of([p for p in parts if not (is_integer_friendly(p) and follows(p))])
+        return bv.all_of([part for part in parts if not follows(part)])
 
     def _exactly(self, goal: Goal, claim: Term, budget: Budget, likely: bool) -> Assignment | None:
         """Ask the solver about what is left of the claim. A model must break the original goal."""

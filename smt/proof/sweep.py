@@ -10,7 +10,7 @@ from collections import defaultdict
 from itertools import islice
 
 from smt import terms as bv
-from smt.proof.context import GLANCE_SECONDS, Context, is_opaque, is_product, shared_by
+from smt.proof.context import GLANCE_SECONDS, Context, is_opaque, is_product, shared_by, unveiled
 from smt.proof.rivals import BOTH, SIDES, Rivals
 from smt.terms import Term
 from smt.terms.core import make, subterms
@@ -34,12 +34,12 @@ def sweep(context: Context, claim: Term, samples: Columns, budget: Budget) -> Te
     rivals = Rivals(context, samples)
     lemmas = _Lemmas(context, rivals, budget)
     for term in given:
-        if term.op != "const" and (term.width > 1 or term in operands):
+        if term.op not in ("const", "seal") and (term.width > 1 or term in operands):
             rivals.add(term, sides[term])
     for term in own:
         args = tuple([merged[arg] for arg in term.args])
         new = term if args == term.args else make(term.op, term.width, args, term.data)
-        if new.op != "const" and (term.width > 1 or term in operands):
+        if new.op not in ("const", "seal") and (term.width > 1 or term in operands):
             new = lemmas.representative(new, sides[term])
         merged[term] = new
     return merged[claim]
@@ -70,6 +70,7 @@ class _Lemmas:
         for other in () if term in candidates else islice(candidates, MAX_RIVALS):
             budget = self.budget.at_most(LEMMA_SECONDS)
             if self._equal(term, other, budget):
+                self.misses = max(0, self.misses - 2)
                 return other
             # What lies above a lemma that is too hard is harder still.
             self.misses += 1 if budget.left > 0 else MAX_MISSES
@@ -83,19 +84,23 @@ class _Lemmas:
         if is_opaque(new) and _shape(new) == _shape(old):
             pairs = zip(self.rivals.operands(new), self.rivals.operands(old), strict=True)
             return all(self._equal(*pair, budget) for pair in pairs)
-        context, shared, glance = self.context, shared_by(new, old), budget.at_most(GLANCE_SECONDS)
-        if context.implies(same, glance, shared) or context.implies(same, glance):
-            return True
+        context, shared = self.context, shared_by(new, old)
+        for hidden in unveiled(same, shared):
+            if context.implies(same, glance := budget.at_most(GLANCE_SECONDS), hidden):
+                return True
+            if glance.left <= 0:
+                break
         hard = [t for t in subterms([same], shared) if t not in shared and is_product(t)]
         if not hard and glance.left > 0:
             return False
+        shared = shared if hard else hidden
         if any(term.op in DIVISIONS for term in hard):
             return impossible(~same, shared, budget, in_integers=True)
         formula, half = context.about(same) & ~same, budget.at_most(budget.left / 2)
+        if is_integer_friendly(same) and impossible(formula, shared, half, in_integers=True):
+            return True
         return (
-            (is_integer_friendly(same) and impossible(formula, shared, half, in_integers=True))
-            or impossible(formula, shared, budget)
-            or (not hard and context.implies(same, budget))
+            impossible(formula, shared, budget) if hard else context.implies(same, budget, shared)
         )
 
 

@@ -194,6 +194,7 @@ def _of_right_shift(term: Term) -> Bounds:
 
 _DERIVE: dict[str, Callable[[Term], Bounds]] = {
     "const": lambda term: _wrapped(term.width, term.data, term.data, term.data),
+    "seal": lambda term: bounds(term.args[0]),
     "sum": _of_sum,
     "mul": _of_product,
     "concat": _of_concat,

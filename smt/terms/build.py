@@ -18,6 +18,11 @@ def apply(name: str, width: int, *args: Term) -> Term:
     return make("apply", width, args, name)
 
 
+def sealed(a: Term) -> Term:
+    """The same value, into which no rewrite looks."""
+    return make("seal", a.width, (a,)) if a.args and a.op != "seal" else a
+
+
 def udiv(a: Term, b: Term | int) -> Term:
     return a.combine("udiv", b)
 

@@ -24,6 +24,7 @@ def is_linear(term: Term) -> bool:
         return term.width == 1
     return term.op in (
         "const",
+        "seal",
         "sum",
         "not",
         "extract",
@@ -109,6 +110,8 @@ class _Script:
                 products = " ".join(map("(* {} {})".format, factors, values))
                 reach = exact_sum(term, [bounds(arg).unsigned for arg in args])
                 return self._wrapped(f"(+ {products} {factors[-1]})", *reach, width)
+            case "seal":
+                return values[0]
             case "not":
                 return f"(- {(1 << width) - 1} {values[0]})"
             case "extract":

@@ -70,6 +70,7 @@ MEANING: dict[str, Callable[[Term], Operation]] = {
     "and": _fold(operator.and_),
     "or": _fold(operator.or_),
     "xor": _fold(operator.xor),
+    "seal": lambda _: int,
     "not": lambda _: operator.invert,
     "sum": lambda term: lambda *args: sum(map(operator.mul, args, term.data), term.data[-1]),
     "udiv": lambda _: lambda a, b: a // b if b else -1,

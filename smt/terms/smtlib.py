@@ -110,6 +110,8 @@ def _operation(term: Term, args: list[str]) -> str:
             return f"((_ extract {term.data + width - 1} {term.data}) {args[0]})"
         case "sext":
             return f"((_ sign_extend {width - term.args[0].width}) {args[0]})"
+        case "seal":
+            return args[0]
         case "not":
             return f"(bvnot {args[0]})"
         case "concat":

@@ -17,6 +17,8 @@ from smt.terms.smtlib import Script, call, literal
 MEMORY_LIMIT_MB = 2048
 ABSTRACTION_SECONDS = 0.5
 """Bitwuzla's abstraction of products pays in a long query only. It can overrun a short budget."""
+CHARACTERS_A_SECOND = 2_000_000
+"""Of a script. Bitwuzla cannot be stopped while it takes in a longer one."""
 MAX_REMEMBERED = 4096
 MAX_REMEMBERED_LENGTH = 4096
 
@@ -84,12 +86,11 @@ def impossible(
     formula: Term, opaque: Collection[Term], budget: Budget, *, in_integers: bool = False
 ) -> bool:
     """Whether the formula is shown in time to be false, whatever the opaque terms are."""
-    if formula.op == "const":
+    if formula.op == "const" or budget.left <= 0:
         return formula is FALSE
     text = integer_script(formula, opaque) if in_integers else Script(formula, (), opaque).text
     if text not in _impossible:
         with suppress(UndecidedError):
-            budget.check()
             if in_integers or not _uses_bitwuzla(budget):
                 answer = _run_z3(text, budget, "QF_LIA" if in_integers else "") is None
             else:
@@ -114,6 +115,8 @@ def _has_bitwuzla() -> bool:
 def _run_bitwuzla(text: str, budget: Budget, local_search: bool = False) -> Lookup | None:
     import bitwuzla
 
+    if len(text) > budget.left * CHARACTERS_A_SECOND:
+        raise UndecidedError
     options = bitwuzla.Options()
     options.set(bitwuzla.Option.PRODUCE_MODELS, True)
     options.set(bitwuzla.Option.PP_SKELETON_PREPROC, False)

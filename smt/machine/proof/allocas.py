@@ -3,7 +3,7 @@ has it place them just there."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -12,7 +12,6 @@ from typing import TypeVar
 from backend.ir.model import Constant
 from smt import terms as bv
 from smt.ir.behaviour import Behaviour, Doubt
-from smt.ir.execute import execute
 from smt.machine.addresses import Addresses
 from smt.machine.environment import STACK_BOTTOM, Environment, Exposed
 from smt.machine.proof.demands import specify
@@ -76,12 +75,12 @@ def place_allocas(environment: Environment, addresses: Addresses) -> Placement:
 
 
 def specify_in_place(
-    environment: SourceEnvironment, slots: dict[Term, Term], unroll: int
+    environment: SourceEnvironment, slots: dict[Term, Term], run: Callable[[], Behaviour]
 ) -> tuple[Specification, SourceEnvironment]:
     """Run the source again with its objects where the code has them, for the code's own terms."""
     world, placed = environment.world, copy(environment)
     with _moved(world.locals, slots), _moved(world.objects.known, slots):
-        placed.source = execute(environment.source.function, world, "source", unroll, flat=True)
+        placed.source = run()
         specification = specify(placed)
     specification.premise &= bv.all_of([bv.eq(slot, value) for slot, value in slots.items()])
     return specification, placed
