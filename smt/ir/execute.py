@@ -119,9 +119,9 @@ class _Execution:
         *body, terminator = block.instructions
         for instruction in body:
             if instruction.opcode != "phi":
-                value = self._execute(instruction)
-                is_deep = instruction in self.deep
-                state.values[instruction] = sealed(scalar(value)) if is_deep else value
+                state.values[instruction] = self._execute(instruction)
+            if instruction in self.deep:
+                state.values[instruction] = sealed(scalar(state.values[instruction]))
             run.seen.trace.append((run.guard, instruction, state.values[instruction]))
             if run.guard is bv.FALSE:
                 return

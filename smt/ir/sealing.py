@@ -35,7 +35,7 @@ def _depths(function: Function) -> dict[Instruction, int]:
     for each in function.instructions():
         if isinstance(each.type, IntType):
             earlier = [depths.get(o, 0) for o in each.operands if isinstance(o, Instruction)]
-            depths[each] = 1 + max(earlier, default=0)
+            depths[each] = (3 if each.opcode == "phi" else 1) + max(earlier, default=0)
     return depths
 
 

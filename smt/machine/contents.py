@@ -17,6 +17,13 @@ _DERIVED_FLAGS: dict[str, Callable[[Callable[[str], Term]], Term]] = {
     "hi": lambda flag: flag("c") & ~flag("z"),
 }
 
+Seal = Callable[[Term], Term]
+"""Gives the same value, perhaps sealed: see `smt.ir.sealing`."""
+
+
+def unsealed(value: Term) -> Term:
+    return value
+
 
 class Unknowns:
     """Names junk in the order in which it is first read."""
@@ -125,9 +132,12 @@ class Moved(_Over):
 class Choice(Content):
     """One of two contents. `condition` is asked for only where they differ."""
 
-    __slots__ = ("condition", "otherwise", "seen", "then")
+    __slots__ = ("condition", "otherwise", "seal", "seen", "then")
 
-    def __init__(self, condition: Term | Content, then: Content, otherwise: Content) -> None:
+    def __init__(
+        self, condition: Term | Content, then: Content, otherwise: Content, seal: Seal = unsealed
+    ) -> None:
+        self.seal = seal
         self.condition = condition
         self.then = then
         self.otherwise = otherwise
@@ -144,7 +154,7 @@ class Choice(Content):
             then, otherwise, condition = look(self.then), look(self.otherwise), self.condition
             if then is not otherwise:
                 test = condition if isinstance(condition, Term) else condition.read(0, 1)
-                then = bv.ite(test, then, otherwise)
+                then = self.seal(bv.ite(test, then, otherwise))
             self.seen[key] = then
         return self.seen[key]
 

@@ -12,7 +12,7 @@ from backend.errors import InputError, UnsupportedError
 from backend.mir.model import Instruction, Label, LowLevelType, Operand, Register, Symbol, Word
 from backend.targets import Target
 from smt import terms as bv
-from smt.machine.contents import Content, Flags
+from smt.machine.contents import Content, Flags, unsealed
 from smt.machine.opcodes import Semantics, decode
 from smt.machine.registers import Registers
 from smt.terms import Term
@@ -83,17 +83,8 @@ class Cpu:
     operands: list[Operand]
     """The explicit ones."""
 
-    def __init__(
-        self,
-        registers: Registers,
-        world: Surroundings,
-        *,
-        strict: bool = False,
-        seal: Callable[[Term], Term] | None = None,
-    ) -> None:
-        """With `strict`, an instruction that breaks a promise such as `nsw` gives junk. `seal` may
-        put each result in another form."""
-        self.seal = seal
+    def __init__(self, registers: Registers, world: Surroundings, *, strict: bool = False) -> None:
+        """With `strict`, an instruction that breaks a promise such as `nsw` gives junk."""
         self.registers = registers
         self.world = world
         self.target = registers.target
@@ -157,14 +148,15 @@ class Cpu:
         if register.name == "$noreg":
             return bv.const(0, width or 64)
         _, low, own_width = self.registers.place(register)
-        return self.registers.content(register).read(low, width or own_width)
+        content = self.registers.content(register)
+        if 0 < width < own_width and self.registers.seal is not unsealed:
+            return bv.trunc(content.read(low, own_width), width)  # Only the whole is sealed.
+        return content.read(low, width or own_width)
 
     def write(self, which: int | str, value: Term, *, keep: bool = False) -> None:
         """Write as a real instruction does: the rest of the whole register becomes zero, but for
         x86's 8 and 16 bits. `keep` leaves the rest alone. Read every input before this."""
         register = self.register(which)
-        if self.seal:
-            value = self.seal(value)
         if not keep:
             value = bv.zext(value, max(value.width, self.width(which)))
         self.registers.write(register, value, keep=keep)

@@ -16,7 +16,7 @@ from smt.flow import Flow, join
 from smt.machine import library
 from smt.machine.accesses import Accesses, Fault
 from smt.machine.addresses import Addresses, label
-from smt.machine.contents import Content, Layer, Unknowns
+from smt.machine.contents import Content, Layer, Seal, Unknowns, unsealed
 from smt.machine.cpu import Cpu
 from smt.machine.environment import TRAP, Call, Environment, Exposed
 from smt.machine.path import RETURN_ADDRESS, Path, deliver, fetch
@@ -61,8 +61,7 @@ class Mode:
     excused: Callable[[Term], bool] = lambda _: False
     """Whether nothing is demanded under a path condition. Dropping such a path has both sides
     join the same ones after a loop."""
-    seal: Callable[[Term], Term] | None = None
-    """See `Cpu`."""
+    seal: Seal = unsealed
 
 
 def execute(
@@ -76,7 +75,7 @@ def execute(
     if not function.blocks:
         raise InputError(f"{function.name} has no block")
     accesses = Accesses(environment, addresses, exposed)
-    registers = Registers(function, Unknowns(mode.junk), environment.start.entry)
+    registers = Registers(function, Unknowns(mode.junk), environment.start.entry, mode.seal)
     run = Run(function, addresses, accesses, registers)
     _Execution(run, environment, mode, budget).explore()
     return run
@@ -92,7 +91,7 @@ class _Execution:
         self.budget = budget
         self.target = environment.target
         self.registers = run.registers
-        self.cpu = Cpu(self.registers, self, strict=mode.strict, seal=mode.seal)
+        self.cpu = Cpu(self.registers, self, strict=mode.strict)
         blocks = run.function.blocks
         self.blocks = {block.number: block for block in blocks}
         self.following = {a.number: b.number for a, b in pairwise(blocks)}

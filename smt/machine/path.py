@@ -51,7 +51,8 @@ class Path:
             if mine is None or theirs is None:
                 missing = self.entry[name] if name[0] == "$" else registers.junk()
                 mine, theirs = mine or missing, theirs or missing
-            written[name] = mine if mine is theirs else Choice(condition, mine, theirs)
+            same = mine is theirs
+            written[name] = mine if same else Choice(condition, mine, theirs, registers.seal)
         return Path(
             self.target,
             self.entry,

@@ -18,6 +18,7 @@ from smt.ir import execute as ir_execution
 from smt.ir.behaviour import Behaviour
 from smt.ir.sealing import has_long_chain, sealing_like
 from smt.machine.addresses import Addresses
+from smt.machine.contents import Seal, unsealed
 from smt.machine.environment import Environment
 from smt.machine.execution import Mode, Run, execute
 from smt.machine.proof.allocas import place_allocas, specify_in_place
@@ -66,7 +67,7 @@ class MachineProver:
         self._seals = (
             isinstance(source, ir.Function) and not limits.plain and has_long_chain(source)
         )
-        self._seal: Callable[[Term], Term] | None = None
+        self._seal: Seal = unsealed
         self._undecided: set[Goal] = set()
         self._by_placement: dict[frozenset[tuple[Term, Term]], Claims] = {}
 

@@ -12,19 +12,26 @@ from functools import cache
 from backend.errors import InputError, UnsupportedError
 from backend.mir.model import Function, Register
 from backend.targets.model import Place, RegisterClass, Target
-from smt.machine.contents import ZERO, Choice, Content, Junk, Layer, Moved, Unknowns
+from smt.machine.contents import ZERO, Choice, Content, Junk, Layer, Moved, Seal, Unknowns, unsealed
 from smt.terms import Term
 
 _class_named = cache(Target.register_class)
 
 
 class Registers:
-    def __init__(self, function: Function, unknowns: Unknowns, entry: Mapping[str, Content]):
+    def __init__(
+        self,
+        function: Function,
+        unknowns: Unknowns,
+        entry: Mapping[str, Content],
+        seal: Seal = unsealed,
+    ):
         """`entry` has the content of every whole physical register."""
         self.function = function
         self.target = function.target
         self.unknowns = unknowns
         self.entry = entry
+        self.seal = seal
         self.written: dict[str, Content] = {}
         self.undefined: dict[str, Content] = {}
         """What the `undef` uses of the current instruction read."""
@@ -104,7 +111,7 @@ class Registers:
         """As a real instruction does: the rest is cleared, unless the width is one that merges."""
         whole, low, _ = self.place(register)
         keep = keep or self._merges(register, value.width)
-        self.written[whole] = Layer(value, low, self._rest(register) if keep else ZERO)
+        self.written[whole] = Layer(self.seal(value), low, self._rest(register) if keep else ZERO)
 
     def replace(self, register: Register, content: Content) -> None:
         self.written[self.place(register).whole] = content

@@ -121,7 +121,9 @@ class Search(Examples):
         if not self.plain:
             if model := self.guessed(goal[0] & ~goal[1]):
                 return model
-            claim = self._beyond_arithmetic(self._context(goal), claim)
+            context = self._context(goal)
+            claim = self._swept(context, claim, self.samples, self.budget.left / 6)
+            claim = self._beyond_arithmetic(context, claim)
             with suppress(UndecidedError):
                 return self._exactly(goal, claim, self.budget.at_most(2 * GLANCE_SECONDS), True)
         return self._exactly(goal, claim, self.budget, self._failing)
@@ -150,9 +152,12 @@ class Search(Examples):
         narrowest = sorted(by_leaves, key=int.bit_count)[:MAX_DOUBTED]
         return any(self._glance(context, ~by_leaves[leaves]) for leaves in narrowest)
 
-    def _swept(self, context: Context, claim: Term, samples: Columns) -> Term:
+    def _swept(
+        self, context: Context, claim: Term, samples: Columns, seconds: float = QUICK_SECONDS
+    ) -> Term:
+        """`seconds` are for one lemma."""
         self.budget.check()
-        swept = sweep(context, claim, samples, self.budget.at_most(self.budget.left / 2))
+        swept = sweep(context, claim, samples, self.budget.at_most(self.budget.left / 2), seconds)
         if swept is not claim:
             swept = self._claim((context.premise, swept))
         return bv.TRUE if self._glance(context, swept) else swept

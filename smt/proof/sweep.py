@@ -19,12 +19,13 @@ from smt.terms.integers import is_integer_friendly
 from smt.terms.meaning import DIVISIONS
 from smt.terms.solver import Budget, impossible
 
-LEMMA_SECONDS = 0.1
 MAX_RIVALS = 2
 MAX_MISSES = 12
 
 
-def sweep(context: Context, claim: Term, samples: Columns, budget: Budget) -> Term:
+def sweep(
+    context: Context, claim: Term, samples: Columns, budget: Budget, lemma_seconds: float
+) -> Term:
     """A claim that means the same wherever the premise holds."""
     sides = _sides(claim)
     given = subterms([context.premise, *[term for term in sides if sides[term] == BOTH]])
@@ -32,7 +33,7 @@ def sweep(context: Context, claim: Term, samples: Columns, budget: Budget) -> Te
     own = [term for term in subterms([claim], merged) if term not in merged]
     operands = {arg for term in own if term.width > 1 for arg in term.args}
     rivals = Rivals(context, samples)
-    lemmas = _Lemmas(context, rivals, budget)
+    lemmas = _Lemmas(context, rivals, budget, lemma_seconds)
     for term in given:
         if term.op not in ("const", "seal") and (term.width > 1 or term in operands):
             rivals.add(term, sides[term])
@@ -56,10 +57,11 @@ def _sides(claim: Term) -> defaultdict[Term, int]:
 
 
 class _Lemmas:
-    def __init__(self, context: Context, rivals: Rivals, budget: Budget) -> None:
+    def __init__(self, context: Context, rivals: Rivals, budget: Budget, seconds: float) -> None:
         self.context = context
         self.rivals = rivals
         self.budget = budget
+        self.seconds = seconds
         self.misses = 0
 
     def representative(self, term: Term, side: int) -> Term:
@@ -68,7 +70,7 @@ class _Lemmas:
             return term
         candidates = dict.fromkeys(self.rivals.of(term, side) if term.args else ())
         for other in () if term in candidates else islice(candidates, MAX_RIVALS):
-            budget = self.budget.at_most(LEMMA_SECONDS)
+            budget = self.budget.at_most(self.seconds)
             if self._equal(term, other, budget):
                 self.misses = max(0, self.misses - 2)
                 return other

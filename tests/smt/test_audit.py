@@ -46,13 +46,15 @@ def pairs(focus):
 
 def test_no_shortcut_changes_a_verdict(monkeypatch):
     compared = Counter()
+    monkeypatch.setattr("smt.ir.sealing.SHALLOW", 0)
     for source, target in chain.from_iterable(map(pairs, FOCUSES)):
         plain = DECIDED.get(Prover(source, Limits(timeout=0.2, plain=True)).check(target).status)
-        for mirrored in (False, True):
+        for mirrored, sealed in ((False, False), (True, False), (False, True)):
             monkeypatch.setattr(prover, "is_large", lambda _, mirrored=mirrored: mirrored)
+            monkeypatch.setattr(prover, "has_long_chain", lambda _, sealed=sealed: sealed)
             fast = DECIDED.get(Prover(source, Limits(timeout=0.3)).check(target).status)
             if None not in (plain, fast):
                 assert fast == plain, print_module([source]) + print_module([target])
                 compared[fast] += 1
-    assert compared[True] >= 40
-    assert compared[False] >= 20
+    assert compared[True] >= 60
+    assert compared[False] >= 30

@@ -27,6 +27,8 @@ PAGE_BITS = 12
 _COUNT_WIDTH = 16
 _LARGE_PREMISE = 24
 """Conjuncts. Merely adding to such a premise costs more than a short try without it."""
+_MANY_ACCESSES = 16
+"""From here on, holding each access against all of the source's costs too much."""
 _GLANCE_SECONDS = 0.05
 
 
@@ -50,6 +52,7 @@ class Claims:
         self, specification: Specification, environment: Environment, search: Search
     ) -> None:
         self._holds = cache(partial(search.holds, seconds=_GLANCE_SECONDS))
+        self._sampled = cache(search.sampled)
         self.specification = specification
         self.environment = environment
         self.saved_registers = [*saved_registers(environment)]
@@ -76,7 +79,22 @@ class Claims:
         for condition, what in run.faults:
             yield Claim(Kind.UB, premise, ~condition, says("defined behaviour", f"it {what}"))
         for access in run.accesses.outside:
-            yield self._access(access, premise)
+            if not self._is_as_sampled(access, premise):
+                yield self._access(access, premise)
+
+    def _is_as_sampled(self, access: Access, premise: Term) -> bool:
+        """Whether it is proved to stay within those of the source's that hold it on one sample."""
+        touched = self.specification.touched
+        if len(touched) < _MANY_ACCESSES or not (model := self._sampled(premise & access.running)):
+            return False
+        start = model[access.address]
+        holding = [
+            area.running & _holds(area, access)
+            for area in touched
+            if 0 <= start - model[area.address] < model[area.size]
+            and (area.writes or not access.writes)
+        ]
+        return bool(holding) and self._holds((premise & access.running, bv.any_of(holding)))
 
     def _access(self, access: Access, premise: Term) -> Claim:
         """It stays among the source's bytes, or at least on their pages, as a widened load does."""

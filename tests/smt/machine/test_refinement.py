@@ -106,6 +106,14 @@ def test_aarch64(ir, body, expected, plain):
     assert outcome(ir, body, plain=plain) == expected
 
 
+@pytest.mark.parametrize(("ir", "body", "expected"), AARCH64, ids=range(len(AARCH64)))
+def test_the_shortcuts_for_large_functions_change_no_verdict(monkeypatch, ir, body, expected):
+    monkeypatch.setattr("smt.ir.sealing.LONG_CHAIN", 0)
+    monkeypatch.setattr("smt.ir.sealing.SHALLOW", 0)
+    monkeypatch.setattr("smt.machine.proof.claims._MANY_ACCESSES", 0)
+    assert outcome(ir, body) == expected
+
+
 INSERT = (
     "define i32 @f(i32 %a, i8 %b) {\n%m = and i32 %a, -256\n%z = zext i8 %b to i32\n"
     "%r = or i32 %m, %z\nret i32 %r }"

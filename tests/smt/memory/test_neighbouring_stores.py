@@ -23,6 +23,13 @@ def test_a_store_split_into_bytes_in_any_order_gives_the_same_term():
     assert byte_at_probe(pieces) is byte_at_probe([(pointer, value)])
 
 
+def test_stores_that_later_ones_hide_leave_no_trace():
+    pointer, old, new = bv.var("p", 64), bv.var("old", 32), bv.var("new", 32)
+    hidden = [(pointer, old), (pointer + 2, old), (pointer + 8, new), (pointer, new)]
+    shown = [(pointer + 8, new), (pointer, new), (pointer + 4, bv.extract(old, 16, 16))]
+    assert byte_at_probe(hidden) is byte_at_probe(shown)
+
+
 def test_overlapping_and_aliasing_stores_leave_the_last_byte():
     rng = random.Random(0)
     for _ in range(60):

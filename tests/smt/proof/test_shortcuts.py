@@ -55,7 +55,7 @@ def goals(count):
 def test_a_sweep_keeps_the_claim_where_the_premise_holds():
     changed = 0
     for search, premise, claim in goals(1200):
-        swept = sweep(Context(premise, search.leaves), claim, search.samples, search.budget)
+        swept = sweep(Context(premise, search.leaves), claim, search.samples, search.budget, 1)
         if swept is not claim:
             changed += 1
             assert not solved(premise & bv.ne(swept, claim))

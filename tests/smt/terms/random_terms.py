@@ -94,7 +94,7 @@ def _step(rng, a, b, condition):
             lambda: bv.ite(condition, a, b),
             lambda: bv.extract(a, low, rng.randint(1, a.width - low)),
             lambda: bv.concat(a, rng.choice([b, condition])),
-            lambda: rng.choice([bv.popcount, bv.clz, bv.ctz, bv.Term.__invert__])(a),
+            lambda: rng.choice([bv.popcount, bv.clz, bv.ctz, bv.sealed, bv.Term.__invert__])(a),
             rng.choice(idioms(rng, a, b)),
         ]
     )()
