@@ -27,7 +27,7 @@ def main(peer: Path, llvm: Path, cases: int = 300, seed: int = 1) -> None:
             options = ("--llvm", llvm, "--passes", name, "--focus", focus, "--seed", seed)
             files = ("--out", Path(folder, "findings"), "--save-cases", source)
             ours, report = passproof("fuzz", *options, "--cases", cases, *files)
-            compiling, _ = timed(
+            compiling, *_ = timed(
                 llvm / "opt", "-S", f"-passes={spelling or name}", source, "-o", target
             )
             proving, verdicts = alive2(peer, source, target)

@@ -20,11 +20,13 @@ RIGHT = ("proved", "bounded")
 def write_fresh_pairs(folder: Path, opt: Path, seed: int, cases: int) -> None:
     folder.mkdir(exist_ok=True)
     for focus in FOCUSES:
-        _, module = timed(PASSPROOF, "generate", "--focus", focus, "--seed", seed, "--cases", cases)
+        module = timed(
+            PASSPROOF, "generate", "--focus", focus, "--seed", seed, "--cases", cases
+        ).output
         for name, pipeline in PIPELINES.items():
             source = folder / f"{focus}-{name}.src.ll"
             source.write_text(module)
-            target_of(source).write_text(timed(opt, "-S", f"-passes={pipeline}", source)[1])
+            target_of(source).write_text(timed(opt, "-S", f"-passes={pipeline}", source).output)
 
 
 def target_of(source: Path) -> Path:

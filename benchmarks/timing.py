@@ -1,28 +1,40 @@
 """CPU time of whole processes, children included."""
 
 import json
-import os
 import re
+import resource
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 PASSPROOF = str(Path(sys.executable).with_name("passproof"))
 PEER_OPTIONS = ("--disable-undef-input", "--smt-to=3000")
+BAD_USAGE = 2
 
 
-def timed(*command: object) -> tuple[float, str]:
-    """The user and system seconds that a command took, and what it printed."""
-    before = os.times()
+class Run(NamedTuple):
+    seconds: float
+    """User and system time."""
+    output: str
+    status: int
+
+
+def _seconds_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def timed(*command: object) -> Run:
+    before = _seconds_of_children()
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
-    after = os.times()
-    user, system = after.children_user, after.children_system
-    return user - before.children_user + system - before.children_system, done.stdout
+    if done.returncode == BAD_USAGE and command[0] == PASSPROOF:
+        sys.exit(done.stderr)
+    return Run(_seconds_of_children() - before, done.stdout, done.returncode)
 
 
 def passproof(*arguments: object) -> tuple[float, dict[str, Any]]:
-    seconds, output = timed(PASSPROOF, *arguments, "--json", "--jobs", 1)
+    seconds, output, _ = timed(PASSPROOF, *arguments, "--json", "--jobs", 1)
     return seconds, json.loads(output)
 
 
@@ -32,7 +44,7 @@ def undecided(counts: dict[str, int]) -> int:
 
 def alive2(peer: Path, source: Path, target: Path) -> tuple[float, dict[str, str]]:
     """Alive2's time, and its verdict on each function, in our words."""
-    seconds, output = timed(peer, *PEER_OPTIONS, source, target)
+    seconds, output, _ = timed(peer, *PEER_OPTIONS, source, target)
     verdicts = {}
     for report in output.split("-" * 40)[1:]:
         if name := re.search(r"^define .*?@([\w.]+)\(", report, re.MULTILINE):
