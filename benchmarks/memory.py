@@ -1,4 +1,4 @@
-"""The largest process of a long campaign, minute by minute.
+"""The memory of a long campaign, minute by minute.
 
 python -m benchmarks.memory SECONDS [OPTIONS OF FUZZ]
 """
@@ -14,9 +14,9 @@ from benchmarks.timing import PASSPROOF
 SAMPLES_A_MINUTE = 30
 
 
-def largest_megabytes(run: psutil.Process) -> int:
+def largest_megabytes(processes: list[psutil.Process]) -> int:
     sizes = [0]
-    for process in (run, *run.children(recursive=True)):
+    for process in processes:
         with suppress(psutil.NoSuchProcess):
             sizes.append(process.memory_info().rss)
     return max(sizes) >> 20
@@ -24,13 +24,16 @@ def largest_megabytes(run: psutil.Process) -> int:
 
 def main(seconds: str, *options: str) -> None:
     run = psutil.Popen([PASSPROOF, "fuzz", "--time", seconds, *options], stderr=subprocess.DEVNULL)
-    sizes = []
+    coordinator, workers = [], []
     while run.poll() is None:
-        sizes.append(largest_megabytes(run))
+        coordinator.append(largest_megabytes([run]))
+        workers.append(largest_megabytes(run.children(recursive=True)))
         with suppress(psutil.TimeoutExpired):
             run.wait(60 / SAMPLES_A_MINUTE)
-    starts = range(0, len(sizes), SAMPLES_A_MINUTE)
-    print("Peak MB by minute:", *[max(sizes[at : at + SAMPLES_A_MINUTE]) for at in starts])
+    for name, sizes in (("Coordinator", coordinator), ("Workers and compilers", workers)):
+        starts = range(0, len(sizes), SAMPLES_A_MINUTE)
+        peaks = [max(sizes[at : at + SAMPLES_A_MINUTE]) for at in starts]
+        print(f"{name}, peak MB by minute:", *peaks)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,9 @@ from fuzzer.workers.process import Worker
 MEMORY_LIMIT = 2 << 30
 """A worker that holds more bytes is stopped, in the middle of its job."""
 RENEWAL_SIZE = 350 << 20
-"""A worker that holds more bytes is replaced between jobs, so that no cache or leak adds up."""
+RENEWAL_SECONDS = 120
+"""A worker that is larger or older is replaced between jobs, so that no leak adds up. Hypothesis
+never frees a few kilobytes of each run."""
 WATCH_SECONDS = 0.5
 SMALL_JOB_SECONDS = 0.3
 """Work that is done this soon gets one worker only: another would cost more than it saves."""
@@ -97,7 +99,7 @@ class LocalPool:
                 self._retire(worker)
                 reason = f"the prover took over {MEMORY_LIMIT >> 20} MB and was stopped"
                 events.append((worker.job, Ended(lost=reason)))
-            elif held > RENEWAL_SIZE:
+            elif held > RENEWAL_SIZE or self._watched - worker.born > RENEWAL_SECONDS:
                 self._worn.add(worker)
         return events
 

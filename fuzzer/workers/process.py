@@ -9,6 +9,7 @@ import fcntl
 import gc
 import os
 import signal
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe
@@ -48,6 +49,7 @@ class Worker:
 
     def __init__(self, work: Work) -> None:
         self.job: object = None
+        self.born = time.monotonic()
         self.connection, theirs = Pipe()
         lifeline, self._lifeline = os.pipe()
         self.pid = os.fork()

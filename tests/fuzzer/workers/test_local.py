@@ -68,9 +68,10 @@ def test_our_bugs_and_bad_input_are_told_apart(jobs):
     assert (worker == os.getpid()) == (jobs == 0)
 
 
-def test_a_grown_worker_is_replaced_between_jobs(pool, monkeypatch):
+@pytest.mark.parametrize("limit", ["RENEWAL_SIZE", "RENEWAL_SECONDS"])
+def test_a_grown_or_old_worker_is_replaced_between_jobs(pool, monkeypatch, limit):
     assert answers_to(pool, "fine") == answers_to(pool, "fine")
-    monkeypatch.setattr(local, "RENEWAL_SIZE", 0)
+    monkeypatch.setattr(local, limit, 0)
     monkeypatch.setattr(local, "WATCH_SECONDS", 0)
     first, second = answers_to(pool, "fine"), answers_to(pool, "fine")
     assert first[0] != second[0]
