@@ -292,3 +292,16 @@ def test_a_variadic_callee_is_told_how_many_vector_registers_it_gets(count, expe
         "call void (...) @g(double %d)\nret void }"
     )
     assert outcome(ir, f"$al = MOV8ri {count}; TAILJMPd64 @g", target="x86_64") == expected
+
+
+def test_a_left_shift_of_a_sum_keeps_its_normal_form():
+    ir = (
+        "define i32 @f(i32 %a, i32 %b) {\n%m = mul i32 %b, 1000\n%s = add i32 %a, %m\n"
+        "%r = mul i32 %s, 32767\nret i32 %r }"
+    )
+    body = (
+        "$w2 = MOVi32imm 1000; $w0 = MADDWrrr $w1, $w2, $w0; $w1 = UBFMWri $w0, 17, 16; "
+        f"$w0 = SUBWrr $w1, $w0; {RET}"
+    )
+    assert outcome(ir, body) == "proved"
+    assert outcome(ir, body.replace("17, 16", "17, 15")) == "value"
