@@ -6,6 +6,7 @@ counterexample that involves one is not trusted.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
@@ -19,6 +20,7 @@ from smt.ir.site import Site
 from smt.memory import origin
 from smt.memory.history import Plane, writes_in
 from smt.terms import Term
+from smt.values import leaves
 from smt.world import MAX_LEAVES, World
 
 
@@ -27,6 +29,9 @@ def doubts_between(world: World, source: Behaviour, target: Behaviour) -> Iterat
     yield from _about_locals(source, target)
     yield from _about_private_globals(world, source)
     yield from _about_integer_loads(world, source, target)
+    old, new = _looseness(source), _looseness(target)
+    if new[bv.TRUE] < old[bv.TRUE] and new[bv.FALSE] > old[bv.FALSE]:
+        yield Doubt(bv.TRUE, "an inttoptr whose offset from a pointer became a constant")
     if _writes(source) > _writes(target):
         yield from _about_undef_over_poison(source)
     for load in source.accesses:
@@ -118,6 +123,12 @@ def _integer_loads(behaviour: Behaviour) -> Iterator[Access]:
     for each in behaviour.accesses:
         if each.instruction.opcode == "load" and not any(pointer_leaves(each.instruction.type)):
             yield each
+
+
+def _looseness(behaviour: Behaviour) -> Counter[Term]:
+    """How many results of `inttoptr` are loose, and how many are not."""
+    made = [value for _, each, value in behaviour.trace if each.opcode == "inttoptr"]
+    return Counter(origin.is_loose(leaf.origin) for leaf in leaves(made) if leaf.origin)
 
 
 def _writes(behaviour: Behaviour) -> int:

@@ -276,3 +276,21 @@ define ptr @tgt_integer_address_loses_inbounds(i64 %a) {
   %r = getelementptr inbounds i8, ptr %q, i64 1
   ret ptr %r
 }
+
+; expect: unsupported an inttoptr whose offset
+define i32 @src_offset_that_turns_out_constant(i64 noundef %x, ptr noundef %p) {
+  %or = or i64 %x, 4
+  %four = and i64 %or, 4
+  %address = ptrtoint ptr %p to i64
+  %moved = add i64 %address, %four
+  %q = inttoptr i64 %moved to ptr
+  %v = load i32, ptr %q, align 1
+  ret i32 %v
+}
+define i32 @tgt_offset_that_turns_out_constant(i64 noundef %x, ptr noundef %p) {
+  %address = ptrtoint ptr %p to i64
+  %moved = add i64 %address, 4
+  %q = inttoptr i64 %moved to ptr
+  %v = load i32, ptr %q, align 1
+  ret i32 %v
+}
