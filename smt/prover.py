@@ -12,7 +12,7 @@ from smt import terms as bv
 from smt.ir.behaviour import Behaviour
 from smt.ir.execute import execute
 from smt.ir.run import Guide
-from smt.ir.sealing import has_long_chain
+from smt.ir.sealing import needs_seals
 from smt.proof.decide import decide
 from smt.proof.search import Search
 from smt.refinement.functions import check_comparable, refinement
@@ -40,16 +40,16 @@ class Prover:
     def __init__(self, source: Function, limits: Limits) -> None:
         self.source = source
         self.limits = limits
-        seals = not limits.plain and has_long_chain(source)
-        self._execute = partial(execute, unroll=limits.unroll, seals=seals)
+        self._execute = partial(execute, unroll=limits.unroll, seals=needs_seals(source, limits))
         self._latest: tuple[Search, Behaviour] | None = None
 
     def check(self, target: Function) -> Verdict:
         return guarded(lambda: self._check(target), self.limits)
 
     def vacuous(self) -> bool:
-        """Whether the source is shown to be undefined on every input."""
-        search, source = self._latest or self._run_source("source")
+        """After a proof: whether the source is shown to be undefined on every input."""
+        assert self._latest
+        search, source = self._latest
         return is_never(search, source.defined)
 
     def _check(self, function: Function) -> Verdict:

@@ -19,6 +19,7 @@ class Status(StrEnum):
 
 
 WRONG = (Status.REFUTED, Status.CRASHED)
+UNDECIDED = (Status.UNSUPPORTED, Status.UNKNOWN)
 RIGHT = (Status.PROVED, Status.BOUNDED)
 
 
@@ -62,6 +63,8 @@ class Limits:
     """How often a loop may go round again."""
     simplify: bool = True
     """Look for a simple witness. That is wasted where nobody will read it."""
+    seal: bool = True
+    """Seal the values of a long chain: see `smt.ir.sealing`."""
     plain: bool = False
     """Use no rewrite and no shortcut: hand the plain encoding to Z3. This is for audits."""
 

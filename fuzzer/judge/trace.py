@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
 
@@ -10,8 +11,9 @@ from backend.compiler import Compiler, Snapshot, Trace
 from backend.errors import InputError, UnsupportedError
 from backend.ir.listing import Listing
 from fuzzer.judge.result import INVALID, Blame, Result, Settings, Step
+from smt.ir.sealing import needs_seals
 from smt.prover import Prover
-from smt.verdict import RIGHT, WRONG, Status, Verdict, worst
+from smt.verdict import RIGHT, UNDECIDED, WRONG, Limits, Status, Verdict, worst
 
 _INSTRUMENTING = ("ee-instrument", "post-inline-ee-instrument")
 """It is their job to add calls."""
@@ -27,7 +29,25 @@ def judge_pair(source: Listing, target: Listing, settings: Settings) -> Result:
 
 
 def judge(trace: Trace, compiler: Compiler | None, settings: Settings) -> Result:
-    """Judge every pass, up to the first that is refuted."""
+    """Judge every pass, up to the first that is refuted.
+
+    Seals can hide what the normal forms see at once, so these get a short second try.
+    """
+    result, limits = _judge_trace(trace, compiler, settings), settings.limits
+    if result.status in UNDECIDED and not result.own_bug and _was_sealed(trace, limits):
+        unsealed = replace(limits, seal=False, timeout=limits.timeout / 4)
+        again = _judge_trace(trace, compiler, replace(settings, limits=unsealed))
+        return result if again.status in UNDECIDED else again
+    return result
+
+
+def _was_sealed(trace: Trace, limits: Limits) -> bool:
+    with suppress(UnsupportedError):
+        return isinstance(trace.source, Listing) and needs_seals(trace.source.function, limits)
+    return False
+
+
+def _judge_trace(trace: Trace, compiler: Compiler | None, settings: Settings) -> Result:
     source = trace.source
     result = Result(source.name, Status.PROVED)
     if isinstance(source, Listing):

@@ -12,8 +12,7 @@ from fuzzer.workers.process import Worker
 
 MEMORY_LIMIT = 2 << 30
 """A worker that holds more bytes is stopped, in the middle of its job."""
-RENEWAL_SIZE = 350 << 20
-RENEWAL_SECONDS = 120
+RENEWAL_SIZE, RENEWAL_SECONDS = 350 << 20, 120
 """A worker that is larger or older is replaced between jobs, so that no leak adds up. Hypothesis
 never frees a few kilobytes of each run."""
 WATCH_SECONDS = 0.5
@@ -52,7 +51,7 @@ class LocalPool:
         for descriptor in by_descriptor:
             poller.register(descriptor, select.POLLIN)
         ready = [by_descriptor[descriptor] for descriptor, _ in poller.poll(1000 * seconds)]
-        events = [*map(self._receive, ready), *self._watch_memory()]
+        events = [*map(self._receive, ready), *self._watch_workers()]
         return [(job, answer) for job, answer in events if job is not None]
 
     def close(self) -> None:
@@ -88,7 +87,7 @@ class LocalPool:
                 self._retire(worker)
         return job, answer
 
-    def _watch_memory(self) -> list[Event]:
+    def _watch_workers(self) -> list[Event]:
         if time.monotonic() - self._watched < WATCH_SECONDS:
             return []
         self._watched = time.monotonic()

@@ -15,15 +15,18 @@ from smt import terms as bv
 from smt.ir.behaviour import Behaviour
 from smt.terms import Term
 from smt.terms.evaluate import Columns
+from smt.terms.linear import linear
 from smt.values import Scalar, leaves
+from smt.verdict import Limits
 
 LONG_CHAIN = 64
 SHALLOW = 8
 """A chain's first values stay open, since an index or a widened load is best in normal form."""
 
 
-def has_long_chain(function: Function) -> bool:
-    return max(_depths(function).values(), default=0) > LONG_CHAIN
+def needs_seals(source: Function, limits: Limits) -> bool:
+    wanted = limits.seal and not limits.plain
+    return wanted and max(_depths(source).values(), default=0) > LONG_CHAIN
 
 
 def deep_values(function: Function) -> set[Instruction]:
@@ -31,6 +34,7 @@ def deep_values(function: Function) -> set[Instruction]:
 
 
 def _depths(function: Function) -> dict[Instruction, int]:
+    """A phi counts for three, since the branch before it is part of its term."""
     depths: dict[Instruction, int] = {}
     for each in function.instructions():
         if isinstance(each.type, IntType):
@@ -54,7 +58,8 @@ def sealing_like(source: Behaviour, samples: Columns) -> Callable[[Term], Term]:
 
     @cache
     def seal(value: Term) -> Term:
-        for width in (width for width in widths if width <= value.width):
+        least = value.width if _may_be_address(value) else 0
+        for width in (width for width in widths if least <= width <= value.width):
             mask = (1 << width) - 1
             low = [number & mask for number in samples[value]]
             if (width, *low) in known and len(set(low)) > 1:
@@ -62,3 +67,9 @@ def sealing_like(source: Behaviour, samples: Columns) -> Callable[[Term], Term]:
         return value
 
     return seal
+
+
+def _may_be_address(value: Term) -> bool:
+    """The low bits of a base plus an index look like the index, but the base must stay in sight."""
+    unknowns = ((bv.extension_of(atom) or (atom,))[0] for atom in linear([(value, 1)])[0])
+    return value.op == "sum" and any(each.op == "var" and each.width > 32 for each in unknowns)

@@ -16,7 +16,7 @@ from backend.targets import Target
 from smt import terms as bv
 from smt.ir import execute as ir_execution
 from smt.ir.behaviour import Behaviour
-from smt.ir.sealing import has_long_chain, sealing_like
+from smt.ir.sealing import needs_seals, sealing_like
 from smt.machine.addresses import Addresses
 from smt.machine.contents import Seal, unsealed
 from smt.machine.environment import Environment
@@ -64,9 +64,7 @@ class MachineProver:
         self._verdicts: dict[tuple[frozenset[Goal], Term], Verdict] = {}
         self._accepted: dict[tuple[Term, Expectation], Term] = {}
         """What the last snapshot that was not refuted had in each place."""
-        self._seals = (
-            isinstance(source, ir.Function) and not limits.plain and has_long_chain(source)
-        )
+        self._seals = isinstance(source, ir.Function) and needs_seals(source, limits)
         self._seal: Seal = unsealed
         self._undecided: set[Goal] = set()
         self._by_placement: dict[frozenset[tuple[Term, Term]], Claims] = {}
@@ -154,7 +152,7 @@ class MachineProver:
         return bv.all_of([bv.eq(term, found.model[term]) for term in inputs])
 
     def vacuous(self) -> bool:
-        """Whether the source is shown to be undefined on every input."""
+        """After a proof: whether the source is shown to be undefined on every input."""
         return is_never(self.search, self.claims.specification.defined)
 
     def first_false_flag(self, earlier: Sequence[Function]) -> int | None:

@@ -44,25 +44,31 @@ class Rivals:
             if values := self._values(term, leaves):
                 self._alike[_key(term, leaves, values)].append(term)
         if term.op in DIVISIONS:
-            self._quotients[tuple(values)].append(term)
+            self._quotients[tuple(self._values(term, ALL_LEAVES))].append(term)
 
     def of(self, term: Term, side: int) -> Iterator[Term]:
         """Terms over the earlier ones that may equal this one, the likeliest first."""
-        found: list[tuple[Term, int]] = []
-        for leaves in (self.context.leaves[term], ALL_LEAVES):
-            values = self._values(term, leaves)
-            for old in reversed(self._alike[_key(term, leaves, values)] if values else ()):
-                across, telling = not self.sides[old] & side, len(set(values)) >= TELLING
-                if self._is_likely(term, old, across, telling, leaves):
-                    distance = values[0] - self._values(old, leaves)[0]
-                    distance = bv.signed(distance % (1 << term.width), term.width)
-                    if abs(distance) <= NEAR or len(set(values)) > 1:
-                        found.append((old, distance))
+        found = [
+            rival
+            for leaves in (self.context.leaves[term], ALL_LEAVES)
+            for rival in self._at_a_distance(term, side, leaves)
+        ]
         for old, distance in sorted(found, key=lambda rival: abs(rival[1])):
             yield old + distance
+        values = self._values(term, ALL_LEAVES)
         if len(set(values)) > 1 or len(values) == 1:
             quotients = self._quotients[tuple(values)]
             yield from (bv.zext(old, term.width) for old in quotients if old.width <= term.width)
+
+    def _at_a_distance(self, term: Term, side: int, leaves: int) -> Iterator[tuple[Term, int]]:
+        values = self._values(term, leaves)
+        variety = len(set(values))
+        for old in reversed(self._alike[_key(term, leaves, values)] if values else ()):
+            if self._is_likely(term, old, not self.sides[old] & side, variety >= TELLING, leaves):
+                difference = values[0] - self._values(old, leaves)[0]
+                distance = bv.signed(difference % (1 << term.width), term.width)
+                if abs(distance) <= NEAR or variety > 1:
+                    yield old, distance
 
     def operands(self, term: Term) -> list[Term]:
         """In an order that is the same for equal terms."""

@@ -100,6 +100,8 @@ def _undone(term: Term, inner: Term, wanted: Term) -> Term | None:
             return (wanted - term + inner * factor) * pow(factor, -1, 1 << term.width)
         case "xor":
             return wanted ^ term ^ inner
+        case "seal":
+            return wanted
         case "not":
             return ~wanted
         case "extract":

@@ -86,24 +86,32 @@ class _Lemmas:
         if is_opaque(new) and _shape(new) == _shape(old):
             pairs = zip(self.rivals.operands(new), self.rivals.operands(old), strict=True)
             return all(self._equal(*pair, budget) for pair in pairs)
-        context, shared = self.context, shared_by(new, old)
+        shared = shared_by(new, old)
+        products = [t for t in subterms([same], shared) if t not in shared and is_product(t)]
         for hidden in unveiled(same, shared):
-            if context.implies(same, glance := budget.at_most(GLANCE_SECONDS), hidden):
+            glance = budget.at_most(GLANCE_SECONDS)
+            if self.context.implies(same, glance, hidden):
                 return True
+            if glance.left <= 0 and not products:
+                in_integers = self._holds_in_integers(same, hidden, budget)
+                return in_integers or self.context.implies(same, budget, hidden)
             if glance.left <= 0:
                 break
-        hard = [t for t in subterms([same], shared) if t not in shared and is_product(t)]
-        if not hard and glance.left > 0:
-            return False
-        shared = shared if hard else hidden
-        if any(term.op in DIVISIONS for term in hard):
+        return bool(products) and self._holds_with(products, same, shared, budget)
+
+    def _holds_with(
+        self, products: list[Term], same: Term, shared: set[Term], budget: Budget
+    ) -> bool:
+        """The glances hid these products, though the two terms differ in them."""
+        if any(term.op in DIVISIONS for term in products):
             return impossible(~same, shared, budget, in_integers=True)
-        formula, half = context.about(same) & ~same, budget.at_most(budget.left / 2)
-        if is_integer_friendly(same) and impossible(formula, shared, half, in_integers=True):
+        if self._holds_in_integers(same, shared, budget):
             return True
-        return (
-            impossible(formula, shared, budget) if hard else context.implies(same, budget, shared)
-        )
+        return impossible(self.context.about(same) & ~same, shared, budget)
+
+    def _holds_in_integers(self, same: Term, hidden: set[Term], budget: Budget) -> bool:
+        formula, half = self.context.about(same) & ~same, budget.at_most(budget.left / 2)
+        return is_integer_friendly(same) and impossible(formula, hidden, half, in_integers=True)
 
 
 def _shape(term: Term) -> object:

@@ -51,7 +51,7 @@ def test_no_shortcut_changes_a_verdict(monkeypatch):
         plain = DECIDED.get(Prover(source, Limits(timeout=0.2, plain=True)).check(target).status)
         for mirrored, sealed in ((False, False), (True, False), (False, True)):
             monkeypatch.setattr(prover, "is_large", lambda _, mirrored=mirrored: mirrored)
-            monkeypatch.setattr(prover, "has_long_chain", lambda _, sealed=sealed: sealed)
+            monkeypatch.setattr(prover, "needs_seals", lambda *_, sealed=sealed: sealed)
             fast = DECIDED.get(Prover(source, Limits(timeout=0.3)).check(target).status)
             if None not in (plain, fast):
                 assert fast == plain, print_module([source]) + print_module([target])

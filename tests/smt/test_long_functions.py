@@ -6,7 +6,7 @@ import pytest
 
 from backend.compiler import Options
 from backend.ir.listing import ModuleText
-from benchmarks.shapes import SHAPES, function
+from benchmarks.shapes import SHAPES, arithmetic, function
 from fuzzer.checking.examine import Setup, compile_module
 from fuzzer.judge import Settings
 from smt.prover import Prover
@@ -38,5 +38,22 @@ def test_one_wrong_instruction_in_the_middle_is_refuted(text):
 @pytest.mark.parametrize("target", ["aarch64", "x86_64"])
 def test_every_machine_pass_is_proved(text, target):
     setup = Setup(Options(target=target), Settings(PATIENT))
+    [compiled] = compile_module(setup, ModuleText(text))
+    assert compiled.outcome().result.status == "proved"
+
+
+@pytest.mark.parametrize("target", ["aarch64", "x86_64", "riscv64"])
+def test_a_long_chain_may_end_in_a_table(llvm22, target):
+    head, _, last = function("f", arithmetic, 150, Random(0)).rpartition("ret i32 ")
+    entries = ", ".join(f"i8 {37 * index % 128}" for index in range(256))
+    text = f"""@table = constant [256 x i8] [{entries}]
+        {head}%byte = trunc i32 {last.split()[0]} to i8
+        %index = zext i8 %byte to i64
+        %place = getelementptr i8, ptr @table, i64 %index
+        %entry8 = load i8, ptr %place
+        %r = zext i8 %entry8 to i32
+        ret i32 %r
+    }}"""
+    setup = Setup(Options(llvm=llvm22, target=target), Settings(Limits(timeout=4)))
     [compiled] = compile_module(setup, ModuleText(text))
     assert compiled.outcome().result.status == "proved"

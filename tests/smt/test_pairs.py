@@ -32,6 +32,15 @@ def test_verdict(path, name, expected):
 
 
 @pytest.mark.parametrize(("path", "name", "expected"), CASES)
+def test_seals_never_give_the_opposite_verdict(monkeypatch, path, name, expected):
+    monkeypatch.setattr("smt.ir.sealing.LONG_CHAIN", 0)
+    monkeypatch.setattr("smt.ir.sealing.SHALLOW", 0)
+    source, target = pair(path, name)
+    status = Prover(source, Limits(timeout=30)).check(target).status
+    assert status == "unsupported" or expected.startswith(status)
+
+
+@pytest.mark.parametrize(("path", "name", "expected"), CASES)
 def test_no_function_is_refuted_by_itself(path, name, expected):
     for function in pair(path, name):
         assert Prover(function, Limits(timeout=30)).check(function).status != "refuted"

@@ -26,5 +26,10 @@ def test_a_witness_shows_the_memory_that_was_read():
 
 def test_a_source_that_is_never_defined_is_vacuous():
     lines = ("%z = and i8 %x, 0", "%r = udiv i8 1, %z", "ret i8 %r")
-    assert Prover(function("i8 %x", "i8", *lines), Limits()).vacuous()
-    assert not Prover(function("i8 %z", "i8", *lines[1:]), Limits()).vacuous()
+    for source, vacuous in (
+        (function("i8 %x", "i8", *lines), True),
+        (function("i8 %z", "i8", *lines[1:]), False),
+    ):
+        prover = Prover(source, Limits())
+        assert prover.check(source).status == "proved"
+        assert prover.vacuous() == vacuous

@@ -19,7 +19,7 @@ from smt.machine.proof.specification import (
     saved_registers,
 )
 from smt.proof.problem import Obligation, says
-from smt.proof.search import Search
+from smt.proof.search import QUICK_SECONDS, Search
 from smt.terms import Assignment, Term
 from smt.verdict import Kind
 
@@ -29,7 +29,6 @@ _LARGE_PREMISE = 24
 """Conjuncts. Merely adding to such a premise costs more than a short try without it."""
 _MANY_ACCESSES = 16
 """From here on, holding each access against all of the source's costs too much."""
-_GLANCE_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Claims:
     def __init__(
         self, specification: Specification, environment: Environment, search: Search
     ) -> None:
-        self._holds = cache(partial(search.holds, seconds=_GLANCE_SECONDS))
+        self._holds = cache(partial(search.holds, seconds=QUICK_SECONDS))
         self._sampled = cache(search.sampled)
         self.specification = specification
         self.environment = environment
