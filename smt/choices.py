@@ -22,6 +22,8 @@ class Choice:
     """Where it is made. The other side's choice at the same place is a good guess for it."""
     natural: Term | None
     """What a machine that ignores poison has there: another good guess."""
+    when: Term = bv.TRUE
+    """Where it takes the place of that."""
 
 
 class Choices:
@@ -32,11 +34,11 @@ class Choices:
         self._counts: Counter[str] = Counter()
         self._undefs: dict[Term, frozenset[Term]] = {}
 
-    def pick(self, width: int, natural: Term | None = None) -> Term:
+    def pick(self, width: int, natural: Term | None = None, when: Term = bv.TRUE) -> Term:
         """An arbitrary value that stays the same."""
         self._counts[self.place] += 1
         place = f"{self.place}#{self._counts[self.place]}"
-        self.made.append(Choice(bv.var(f"{self._side} {place}", width), place, natural))
+        self.made.append(Choice(bv.var(f"{self._side} {place}", width), place, natural, when))
         return self.made[-1].variable
 
     def undef(self, width: int) -> Term:

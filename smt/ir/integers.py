@@ -130,7 +130,7 @@ def freeze(run: Run, _: Instruction, value: Value) -> Value:
     def lane(a: Scalar) -> Scalar:
         if a.poison is bv.FALSE:
             return a
-        bits = bv.ite(a.poison, run.choices.pick(a.bits.width, a.bits), a.bits)
+        bits = bv.ite(a.poison, run.choices.pick(a.bits.width, a.bits, a.poison), a.bits)
         return Scalar(bits, bv.FALSE, a.origin and bv.ite(a.poison, origin.nothing(), a.origin))
 
     return lanewise(lane, run.choices.use_whole(value, frozen=True))

@@ -24,7 +24,7 @@ def imitation(made: Sequence[Choice], live: Sequence[Choice], rivals: Sequence[C
     """Do what the target does at the same place, or else with what it froze on the way there."""
     by_place = {(rival.place, rival.variable.width): rival.variable for rival in rivals}
     places = {choice.place for choice in live}
-    frozen = {rival.natural: rival.variable for rival in rivals if rival.natural}
+    frozen = dict(part for rival in reversed(rivals) for part in _frozen_parts(rival))
     unmatched = defaultdict(list)
     for rival in reversed(rivals):
         if rival.place not in places:
@@ -38,6 +38,17 @@ def imitation(made: Sequence[Choice], live: Sequence[Choice], rivals: Sequence[C
             guess = spare.pop() if spare and guess is strategy[variable] else guess
         strategy[variable] = guess or (spare.pop() if spare else strategy[variable])
     return strategy
+
+
+def _frozen_parts(choice: Choice) -> Iterator[tuple[Term, Term]]:
+    """What was frozen and what came of it, whole and in the parts that a slice may leave."""
+    if choice.natural and choice.natural.op != "const":
+        result, low = bv.ite(choice.when, choice.variable, choice.natural), 0
+        yield choice.natural, result
+        for part in reversed(choice.natural.args) if choice.natural.op == "concat" else ():
+            if part.op != "const":
+                yield part, bv.extract(result, low, part.width)
+            low += part.width
 
 
 def alternatives(problem: Problem, live: Sequence[Choice], first: Strategy) -> Iterator[Strategy]:

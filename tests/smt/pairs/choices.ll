@@ -130,3 +130,21 @@ define i64 @tgt_the_last_use_of_undef_makes_up_the_difference(i64 %a, i64 %b, i6
   %r = freeze i64 %any
   ret i64 %r
 }
+
+; expect: proved
+define i64 @src_freeze_moves_up_to_a_load(ptr %p, i64 noundef %k) {
+  %wide = load i64, ptr %p
+  %narrow = trunc i64 %wide to i31
+  %extended = sext i31 %narrow to i64
+  %frozen = freeze i64 %extended
+  %r = mul i64 %frozen, %k
+  ret i64 %r
+}
+define i64 @tgt_freeze_moves_up_to_a_load(ptr %p, i64 noundef %k) {
+  %wide = load i64, ptr %p
+  %frozen = freeze i64 %wide
+  %narrow = trunc i64 %frozen to i31
+  %extended = sext i31 %narrow to i64
+  %r = mul i64 %extended, %k
+  ret i64 %r
+}
