@@ -67,8 +67,9 @@ def bitfield_move(cpu: Cpu, sign: str) -> None:
     rotation, top = cpu.imm(first + 1) % width, cpu.imm(first + 2) % width
     start, place = (rotation, 0) if top >= rotation else (0, width - rotation)
     field = bv.extract(cpu.read(first, top + 1), start, top + 1 - start)
-    if sign and top + 1 == rotation and field.op not in ("var", "concat", "sext"):
-        # A left shift. Cut short, a sum would no longer meet its own multiples.
+    highest = field.args[0] if field.op == "concat" else field
+    if sign and top + 1 == rotation and highest.op not in ("var", "apply", "const", "sext"):
+        # A left shift that cuts through a value, which would then not meet its own multiples.
         cpu.write(0, bv.shl(cpu.read(first), place))
     elif sign:
         cpu.write(0, shifted((bv.sext if sign == "S" else bv.zext)(field, width), place))

@@ -1,4 +1,4 @@
-"""Splits a claim about the byte at any address into one for each byte that a wide write covers.
+"""Splits a claim about the byte at any address into one for each byte that a write covers.
 
 The lanes of a vector and the bytes of a block copy then meet their counterparts one by one.
 """
@@ -14,16 +14,19 @@ from smt.terms.core import substitute, subterms
 from smt.terms.linear import linear
 
 WIDE_BYTES = 9
-"""Any write beyond a register. A narrower value is better compared whole."""
+"""Any write beyond a register. A narrower one that both sides make is better compared whole."""
 MAX_BYTES = 128
 
 
 def by_byte(goal: Goal, probe: Term) -> list[Goal] | None:
-    """Goals that together imply this one, or None if nothing wide is written."""
+    """Goals that together imply this one, or None if the writes are best compared whole."""
     premise, claim = goal
     ranges = [*_ranges(claim, probe)]
+    if all(size < WIDE_BYTES for _, _, size in ranges):
+        sides = [set(_ranges(side, probe)) for side in claim.args] if claim.op == "eq" else []
+        ranges = [each for each in ranges if not all(each in side for side in sides)]
     addresses = dict.fromkeys(start + at for _, start, size in ranges for at in range(size))
-    if len(addresses) > MAX_BYTES or all(size < WIDE_BYTES for _, _, size in ranges):
+    if len(addresses) > MAX_BYTES or not ranges:
         return None
     goals = [(premise & bv.all_of([~hit for hit, _, _ in ranges]), claim)]
     for address in addresses:

@@ -100,9 +100,7 @@ def disjoint_operands(term: Term) -> Term | None:
     if low_bits & high_bits:
         return None
     border = trailing_zeros(high_bits, term.width)
-    # An aligned address is a multiple plus a constant. As a field, it would hide its base.
-    is_address = high.op == "sum" and high.data[-1]
-    if term.args[1].op == "const" or is_address or not low_bits or low_bits >> border:
+    if term.args[1].op == "const" or not low_bits or low_bits >> border:
         return low + high
     return concat(extract(high, border, term.width - border), trunc(low, border))
 

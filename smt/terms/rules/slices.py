@@ -166,6 +166,15 @@ def constant_tail_is_arithmetic(term: Term) -> Term | None:
     return zext(concat(*head), term.width) * (1 << tail.width) + zext(tail, term.width)
 
 
+@rule("concat")
+def offset_under_an_aligned_address(term: Term) -> Term | None:
+    """Machines put an index into the low bits of an address. As a field, it would hide its base."""
+    head, *tail = term.args
+    if head.op != "sum" or not head.data[-1] or (wide := zext(head, term.width)).op != "sum":
+        return None
+    return wide * (1 << term.width - head.width) + zext(concat(*tail), term.width)
+
+
 @rule("sext")
 def sext_of_sext(term: Term) -> Term | None:
     (narrow,) = term.args
@@ -196,6 +205,17 @@ def extension_sinks_into_exact_sum(term: Term) -> Term | None:
             constant = signed(narrow.data[-1], narrow.width) + shift
             return from_linear(linear(parts, constant), term.width)
     return None
+
+
+@rule("sext", "concat")
+def extension_by_two_shifts(term: Term) -> Term | None:
+    """A machine extends and scales an index by shifting it to the top and most of the way back."""
+    if term.args[-1].op != "sum" or len(term.args) > 2 or not (extension := extension_of(term)):
+        return None
+    scaled, is_signed = extension
+    index = (extension_of(scaled.args[0]) or scaled.args)[0]
+    factor = 1 << scaled.width - index.width
+    return extend(index, term.width, is_signed) * factor if scaled.data == (factor, 0) else None
 
 
 @rule("and", "or", "xor")

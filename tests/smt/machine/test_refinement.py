@@ -305,3 +305,12 @@ def test_a_left_shift_of_a_sum_keeps_its_normal_form():
     )
     assert outcome(ir, body) == "proved"
     assert outcome(ir, body.replace("17, 16", "17, 15")) == "value"
+
+
+def test_a_store_of_what_is_there_may_go_but_no_other():
+    ir = (
+        "define void @f(ptr %p) {{\n%q = getelementptr i8, ptr %p, i64 {}\n"
+        "%v = load i32, ptr %q, align 1\nstore i32 %v, ptr %p, align 1\nret void }}"
+    )
+    assert outcome(ir.format(0), RET) == "proved"
+    assert outcome(ir.format(1), RET) == "memory"

@@ -142,8 +142,8 @@ define i64 @src_freeze_moves_up_to_a_load(ptr %p, i64 noundef %k) {
 }
 define i64 @tgt_freeze_moves_up_to_a_load(ptr %p, i64 noundef %k) {
   %wide = load i64, ptr %p
-  %frozen = freeze i64 %wide
-  %narrow = trunc i64 %frozen to i31
+  %wide.fr = freeze i64 %wide
+  %narrow = trunc i64 %wide.fr to i31
   %extended = sext i31 %narrow to i64
   %r = mul i64 %extended, %k
   ret i64 %r

@@ -25,6 +25,8 @@ def idioms(rng, a, b):
         lambda: bv.insert(a, bv.extract(a, low, a.width - low), low),
         lambda: bv.concat(bv.ashr(a, a.width - 1), a),
         lambda: bv.fshl(a, b, low),
+        lambda: bv.lshr(bv.shl(bv.sext(a, a.width + 3), 3), 1),
+        lambda: bv.concat(bv.zext(a, a.width + 2) + 1, b),
         lambda: substitute(a + b * 3, {b: a - 1}),
         lambda: bv.ult(a, b) & ~(rng.choice([bv.ult(a, b), bv.ule(b, a)]) & bv.slt(a, b)),
     ]
