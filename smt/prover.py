@@ -50,7 +50,7 @@ class Prover:
         """After a proof: whether the source is shown to be undefined on every input."""
         assert self._latest
         search, source = self._latest
-        return is_never(search, source.defined)
+        return is_vacuous(search, source.defined)
 
     def _check(self, function: Function) -> Verdict:
         check_comparable(self.source, function)
@@ -109,16 +109,20 @@ def coverage(search: Search, defined: Term, cut: Term, limits: Limits) -> Verdic
     if cut is bv.FALSE:
         return Verdict(Status.PROVED)
     bound = f"loops repeat at most {limits.unroll} times"
-    if is_never(search, defined & cut):
+    if _is_never(search, defined & cut):
         return Verdict(Status.PROVED)
-    if is_never(search, defined & ~cut):
+    if _is_never(search, defined & ~cut):
         return Verdict(Status.UNKNOWN, reason=f"no execution ends if {bound}")
     return Verdict(Status.BOUNDED, reason=bound)
 
 
-def is_never(search: Search, condition: Term) -> bool:
+def is_vacuous(search: Search, defined: Term) -> bool:
+    return not search.seems_possible(defined) and _is_never(search, defined)
+
+
+def _is_never(search: Search, condition: Term) -> bool:
     """Whether a short search shows that no input meets the condition."""
     search.allow(SIDE_QUESTION_SECONDS)
     with suppress(UndecidedError, RecursionError):
-        return condition is not bv.TRUE and search.example(condition) is None
+        return search.example(condition) is None
     return False

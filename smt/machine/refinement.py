@@ -33,7 +33,7 @@ from smt.proof.choosing import first_broken
 from smt.proof.decide import assuming, decide
 from smt.proof.problem import Counterexample, Goal, Problem
 from smt.proof.search import Search
-from smt.prover import coverage, guarded, is_never
+from smt.prover import coverage, guarded, is_vacuous
 from smt.terms import Term
 from smt.terms.core import RULES, forget_terms, subterms
 from smt.terms.solver import UndecidedError
@@ -153,7 +153,7 @@ class MachineProver:
 
     def vacuous(self) -> bool:
         """After a proof: whether the source is shown to be undefined on every input."""
-        return is_never(self.search, self.claims.specification.defined)
+        return is_vacuous(self.search, self.claims.specification.defined)
 
     def first_false_flag(self, earlier: Sequence[Function]) -> int | None:
         """If the latest refutation arises only where a flag such as `nsw` is false in the snapshot

@@ -32,6 +32,10 @@ class Examples:
         self.budget = Budget.of(seconds, self.plain)
         return self.budget
 
+    def seems_possible(self, formula: Term) -> bool:
+        """Whether the first sample meets it. Checking that against the axioms costs far more."""
+        return bool(self._first[formula])
+
     def example(self, formula: Term) -> Assignment | None:
         if formula is bv.FALSE:
             return None

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
+from operator import attrgetter
 from typing import Any
 
 from smt.terms.meaning import MEANING
@@ -78,6 +79,8 @@ class Term:
             raise ValueError(f"{op} of {self.width} and {other.width} bits")
         return make(op, width or self.width, (self, other))
 
+
+serial_of: Callable[[Term], int] = attrgetter("serial")
 
 Rule = Callable[[Term], Term | None]
 """Gives a term of the same meaning, or None where it does not apply."""
@@ -179,10 +182,6 @@ def subterms(roots: Iterable[Term], opaque: Container[Term] = ()) -> list[Term]:
                 seen.add(arg)
                 pending.append(arg)
     return sorted(seen, key=serial_of)
-
-
-def serial_of(term: Term) -> int:
-    return term.serial
 
 
 def substitute(term: Term, replaced: dict[Term, Term]) -> Term:

@@ -45,6 +45,8 @@ def equal_register_by_register(term: Term) -> Term | None:
 def balance_the_sides(term: Term) -> Term | None:
     """Cancel what both sides share. Positive multiples go left, and the rest goes right."""
     a, b = term.args
+    if b.op == "const" and a.op not in ("sum", "not"):
+        return None
     width = a.width
     atoms, (*factors, constant) = sum_shape(linear([(a, 1), (b, -1)]), width)
     if not atoms:
