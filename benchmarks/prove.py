@@ -4,29 +4,40 @@ python -m benchmarks.prove ALIVE_TV FOLDER          the pairs NAME.src.ll and NA
 python -m benchmarks.prove ALIVE_TV FOLDER --fresh OPT    first write new pairs there, with this opt
 """
 
+import re
+from collections.abc import Iterator
 from pathlib import Path
+from random import Random
 from statistics import geometric_mean
 from typing import Annotated
 
 import typer
 
+from benchmarks import flagged
 from benchmarks.timing import PASSPROOF, alive2, passproof, timed, undecided
 
-FOCUSES = ("arith", "ext", "gep")
 PIPELINES = {"instcombine": "instcombine<no-verify-fixpoint>", "O2": "default<O2>"}
 RIGHT = ("proved", "bounded")
+INITIALIZES = re.compile(r" initializes\((?:\([-\d, ]+\)(?:, )?)+\)")
+"""Neither tool gets this attribute, since Alive2 refutes right uses of it: see docs/proofs.md."""
+
+
+def fresh_modules(seed: int, cases: int) -> Iterator[tuple[str, str]]:
+    for kind, (_, lengths) in flagged.KINDS.items():
+        generate = ("generate", "--focus", kind, "--seed", seed, "--cases", cases)
+        yield f"{kind}-fuzzed", timed(PASSPROOF, *generate).output
+        for length in lengths:
+            yield f"{kind}-{length}", flagged.module(kind, length, cases, Random(seed))
 
 
 def write_fresh_pairs(folder: Path, opt: Path, seed: int, cases: int) -> None:
     folder.mkdir(exist_ok=True)
-    for focus in FOCUSES:
-        module = timed(
-            PASSPROOF, "generate", "--focus", focus, "--seed", seed, "--cases", cases
-        ).output
+    for stem, module in fresh_modules(seed, cases):
         for name, pipeline in PIPELINES.items():
-            source = folder / f"{focus}-{name}.src.ll"
+            source = folder / f"{stem}-{name}.src.ll"
             source.write_text(module)
-            target_of(source).write_text(timed(opt, "-S", f"-passes={pipeline}", source).output)
+            optimized = timed(opt, "-S", f"-passes={pipeline}", source).output
+            target_of(source).write_text(INITIALIZES.sub("", optimized))
 
 
 def target_of(source: Path) -> Path:
@@ -54,7 +65,7 @@ def main(
     folder: Path,
     fresh: Annotated[Path | None, typer.Option(help="The `opt` that makes new pairs.")] = None,
     seed: int = 1,
-    cases: int = 60,
+    cases: int = 100,
 ) -> None:
     if fresh:
         write_fresh_pairs(folder, fresh, seed, cases)
