@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -25,7 +26,8 @@ class Drawn:
 
     digests: list[bytes]
     sizes: list[int]
-    patterns: list[set[int]]
+    patterns: list[array[int]]
+    """Packed, since those of hundreds of batches may wait for their turn."""
     burdens: list[float]
     differing: list[int]
     """The cases on which the baseline's output is another."""
@@ -75,7 +77,7 @@ class Batch:
         return Drawn(
             [hashlib.blake2b(body.encode(), digest_size=12).digest() for body in bodies],
             [size_of(function) for function in functions],
-            [patterns_of(each.trace) for each in compiled],
+            [array("I", patterns_of(each.trace)) for each in compiled],
             [burden_of(function) for function in functions],
             [index for index, each in enumerate(compiled) if each.differs],
             functions if self.send_functions else [],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from dataclasses import replace
 
 from backend.ir.model import Function
@@ -10,15 +11,15 @@ from fuzzer.campaign.plan import Plan
 from fuzzer.strategies import Recipe, Swarm, read_corpus
 
 BATCH_SIZE = 64
-LEAD = 4
+LEAST_LEAD, MOST_LEAD = 4, 1024
 
 
 def feedback_horizon(number: int) -> int:
     """A batch is steered by exactly this many of the first batches, and waits for them.
 
-    The gap grows with the run, so that any number of workers is soon busy.
+    The gap grows with the run, until it keeps more workers busy than a coordinator can feed.
     """
-    return max(0, number - LEAD - number // 8)
+    return max(0, number - min(LEAST_LEAD + number // 8, MOST_LEAD))
 
 
 class Schedule:
@@ -30,7 +31,7 @@ class Schedule:
         # Below the IR a case costs ten times as much, and a short run should still try many swarms.
         self.size = BATCH_SIZE // 2 if recipe.machine else BATCH_SIZE
         self._issued = self._observed = 0
-        self._feedback: dict[int, tuple[Recipe, int, list[set[int]], list[float], list[int]]] = {}
+        self._feedback: dict[int, tuple[Recipe, int, list[array[int]], list[float], list[int]]] = {}
 
     @property
     def exhausted(self) -> bool:
