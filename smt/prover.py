@@ -117,7 +117,9 @@ def coverage(search: Search, defined: Term, cut: Term, limits: Limits) -> Verdic
 
 
 def is_vacuous(search: Search, defined: Term) -> bool:
-    return not search.seems_possible(defined) and _is_never(search, defined)
+    with suppress(RecursionError):
+        return not search.seems_possible(defined) and _is_never(search, defined)
+    return False
 
 
 def _is_never(search: Search, condition: Term) -> bool:

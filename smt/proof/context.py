@@ -13,6 +13,7 @@ from smt.terms.solver import Budget, impossible
 
 GLANCE_SECONDS = 0.01
 NEAR_LEVELS = 6
+"""Two shared terms may be equal for a reason that lies this far under them."""
 HARD_WIDTH = 12
 """From this width on, a solver cannot be trusted to see through a multiplier."""
 

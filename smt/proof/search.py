@@ -30,6 +30,7 @@ SMALL_CLAIM = 16
 """Terms. A solver proves such a claim sooner than it can be sampled."""
 MAX_SPLITS = 8
 MAX_DOUBTED = 2
+"""Facts that get a query of their own because no sample satisfies them."""
 
 
 class Search(Examples):

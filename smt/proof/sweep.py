@@ -21,6 +21,7 @@ from smt.terms.solver import Budget, impossible
 
 MAX_RIVALS = 2
 MAX_MISSES = 12
+"""Wrong guesses after which a sweep gives up. A lemma that holds makes up for two."""
 
 
 def sweep(
