@@ -71,5 +71,7 @@ def sealing_like(source: Behaviour, samples: Columns) -> Callable[[Term], Term]:
 
 def _may_be_address(value: Term) -> bool:
     """The low bits of a base plus an index look like the index, but the base must stay in sight."""
+    if value.op != "sum":
+        return False
     unknowns = ((bv.extension_of(atom) or (atom,))[0] for atom in linear([(value, 1)])[0])
-    return value.op == "sum" and any(each.op == "var" and each.width > 32 for each in unknowns)
+    return any(each.op == "var" and each.width > 32 for each in unknowns)

@@ -93,8 +93,10 @@ def truncation_sinks(term: Term) -> Term | None:
 def lane_of_bitwise(term: Term) -> Term | None:
     """Vector instructions work on all lanes at once."""
     (whole,) = term.args
+    if whole.op not in BITWISE:
+        return None
     operands = [arg.args[0] if arg.op == "not" else arg for arg in whole.args]
-    if whole.op not in BITWISE or not any(has_border(each, term.data) for each in operands):
+    if not any(has_border(each, term.data) for each in operands):
         return None
     parts = [extract(arg, term.data, term.width) for arg in whole.args]
     return make(whole.op, term.width, tuple(parts))
